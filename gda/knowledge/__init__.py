@@ -1,0 +1,1 @@
+"""The model, its reader, the state and the compiled evaluator."""

@@ -1,0 +1,364 @@
+"""Conditions, expressions and effects, compiled to Python functions of `(state, args)`.
+
+Nothing that a file says becomes source text. Names and numbers reach the generated code as the
+constants `k0`, `k1`, ..., so conditions of one shape share one code object.
+
+Logic has three values. A test asks either whether a condition surely holds or whether it possibly
+does; `not` swaps the two, so an unknown fact satisfies neither `leak` nor `not leak`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from types import CodeType
+from typing import Any, TypeAlias
+
+from gda.knowledge import values
+from gda.knowledge.fixpoint import Fixpoint
+from gda.knowledge.state import MEMBER
+from gda.knowledge.syntax import (
+    BOOLEAN,
+    COMPARISONS,
+    NUMBER,
+    Const,
+    Effect,
+    Node,
+    Op,
+    Param,
+    Params,
+    Quantified,
+    Ref,
+    as_literal,
+    conjuncts,
+    free,
+    is_simple,
+)
+from gda.knowledge.vocabulary import Vocabulary
+
+Env: TypeAlias = dict[str, tuple[str, str]]
+"""For each bound parameter, its local name in the generated code and its type."""
+
+_CALLS = {"/": "divide", "min": "least", "max": "most", "abs": "abs"}
+_INFIX = {op: op for op in ("+", "-", "*", "<", "<=", ">", ">=")}
+_RUNTIME = {
+    name: getattr(values, name)
+    for name in ("NAN", "divide", "equal", "least", "most", "settle", "span", "unequal", "widen")
+}
+
+
+@lru_cache(maxsize=4096)
+def _code(source: str) -> CodeType:
+    return compile(source, "<gda>", "exec")
+
+
+def _tuple(items: Iterable[str]) -> str:
+    return "(" + "".join(f"{item}, " for item in items) + ")"
+
+
+class Compiler:
+    """Writes one function. `given` are the parameters that its `args` bind."""
+
+    def __init__(self, vocabulary: Vocabulary, given: Params, cycle: Iterable[str] = ()) -> None:
+        self._vocabulary = vocabulary
+        self._cycle = frozenset(cycle)
+        self._constants: list[object] = []
+        self._locals = 0
+        self._given: Env = {name: (self._local(), type_) for name, type_ in given}
+
+    def test(self, parts: Sequence[Node], sure: bool = True) -> Callable[..., Any]:
+        return self._function(f"return {self._test(Op('and', tuple(parts)), self._given, sure)}")
+
+    def typed_test(self, parts: Sequence[Node]) -> Callable[..., Any]:
+        """A test that also checks that each argument is an object of its type."""
+        tests = [*self._typed(self._given), *[self._test(p, self._given, True) for p in parts]]
+        return self._function(f"return {' and '.join(tests) or 'True'}")
+
+    def matcher(self, params: Params, parts: Sequence[Node]) -> Callable[..., Any]:
+        """An iterator over the values of all `params` under which the parts hold."""
+        wanted = tuple(param for param in params if param[0] not in self._given)
+        clauses, env = self._join(wanted, parts, self._given, True, self._typed(self._given))
+        return self._function(f"return ({_tuple(env[name][0] for name, _ in params)} {clauses})")
+
+    def values(self, nodes: Sequence[Node]) -> Callable[..., Any]:
+        return self._function(f"return {_tuple(self._value(n, self._given) for n in nodes)}")
+
+    def number(self, node: Node) -> Callable[..., Any]:
+        return self._function(f"return {self._value(node, self._given)}")
+
+    def facts(self, refs: Sequence[Ref]) -> Callable[..., Any]:
+        return self._function(f"return {_tuple(self._fact(ref, self._given) for ref in refs)}")
+
+    def effects(self, effects: Sequence[Effect]) -> Callable[..., Any]:
+        """The new values, all computed from the state before. Of true and false, true wins."""
+        lines = ["out = {}"]
+        for effect in sorted(effects, key=lambda effect: effect.value != Const(False)):
+            env, indent = self._given, ""
+            if effect.params or effect.when:
+                clauses, env = self._join(effect.params, effect.when, env, True)
+                row = _tuple(env[name][0] for name, _ in effect.params)
+                lines.append(f"for {row} in ({row} {clauses}):")
+                indent = " "
+            lines.append(f"{indent}f = {self._fact(effect.target, env)}")
+            known = "" if all(map(is_simple, effect.target.args)) else "if None not in f: "
+            lines.append(f"{indent}{known}out[f] = {self._new_value(effect, env)}")
+        return self._function(*lines, "return out")
+
+    def _new_value(self, effect: Effect, env: Env) -> str:
+        value = self._value(effect.value, env)
+        if self._vocabulary.variables[effect.target.name].value != NUMBER:
+            return value
+        if effect.value == Const(None):
+            return "None"
+        if effect.margin:
+            value = f"spread({value}, {self._value(effect.margin, env)})"
+        if effect.op != "=":
+            before = "NAN if (n := out.get(f, v.get(f))) is None else n"
+            value = f"({before}) {_INFIX[effect.op[0]]} {value}"
+        return f"settle({value})"
+
+    def _function(self, *lines: str) -> Callable[..., Any]:
+        head = ["v = s.values", f"{_tuple(local for local, _ in self._given.values())} = a"]
+        extra = "ask" if self._cycle else "spread=widen"
+        source = f"def run(s, a, {extra}):\n " + "\n ".join([*head, *lines])
+        scope: dict[str, Any] = _RUNTIME | {
+            f"k{i}": constant for i, constant in enumerate(self._constants)
+        }
+        exec(_code(source), scope)
+        function: Callable[..., Any] = scope["run"]
+        return function
+
+    def _constant(self, value: object) -> str:
+        self._constants.append(value)
+        return f"k{len(self._constants) - 1}"
+
+    def _local(self) -> str:
+        self._locals += 1
+        return f"p{self._locals}"
+
+    def _typed(self, env: Env) -> list[str]:
+        return [self._member(local, type_) for local, type_ in env.values() if type_ != NUMBER]
+
+    def _member(self, local: str, type_: str) -> str:
+        return f"({self._constant(MEMBER + type_)}, {local}) in v"
+
+    def _fact(self, ref: Ref, env: Env) -> str:
+        if all(isinstance(arg, Const) for arg in ref.args):
+            return self._constant((ref.name, *[a.value for a in ref.args if isinstance(a, Const)]))
+        return _tuple([self._constant(ref.name), *[self._value(arg, env) for arg in ref.args]])
+
+    def _is_number(self, node: Node, env: Env) -> bool:
+        match node:
+            case Const(value):
+                return isinstance(value, float)
+            case Param(name):
+                return env[name][1] == NUMBER
+            case Ref(name):
+                return self._vocabulary.signature(name).value == NUMBER
+        return True
+
+    def _value(self, node: Node, env: Env) -> str:
+        match node:
+            case Const(value):
+                return self._constant(value)
+            case Param(name):
+                return env[name][0]
+            case Ref(name) if name in self._vocabulary.axioms:
+                return self._axiom(node, env, True)
+            case Ref():
+                unknown = ", NAN" if self._is_number(node, env) else ""
+                return f"v.get({self._fact(node, env)}{unknown})"
+            case Quantified(_, params, body):
+                low, high = (self._join(params, conjuncts(body), env, s)[0] for s in (True, False))
+                return f"span(sum(1.0 {low}), sum(1.0 {high}))"
+        operands = [self._value(arg, env) for arg in node.args]
+        if node.op in _CALLS:
+            return f"{_CALLS[node.op]}({', '.join(operands)})"
+        return "(" + f" {_INFIX[node.op]} ".join(operands) + ")"
+
+    def _test(self, node: Node, env: Env, sure: bool) -> str:
+        match node:
+            case Const(value):
+                return self._constant(value)
+            case Ref():
+                return self._atom(node, env, sure)
+            case Op("not", (arg,)):
+                return f"(not {self._test(arg, env, not sure)})"
+            case Op("if", (test, then)):
+                return self._test(Op("or", (Op("not", (test,)), then)), env, sure)
+            case Op("and", args):
+                return f"({' and '.join(self._test(arg, env, sure) for arg in args) or 'True'})"
+            case Op("or", args):
+                return f"({' or '.join(self._test(arg, env, sure) for arg in args)})"
+            case Op("unknown", (Ref(name) as ref,)):
+                if self._vocabulary.signature(name).value == BOOLEAN:
+                    return f"({self._atom(ref, env, False)} and not {self._atom(ref, env, True)})"
+                if self._is_number(ref, env):
+                    return f"({self._value(ref, env)} != {self._value(ref, env)})"
+                return f"({self._value(ref, env)} is None)"
+            case Op(op, (left, right)):
+                if sure:
+                    return self._comparison(op, left, right, env)
+                return f"(not {self._comparison(COMPARISONS[op], left, right, env)})"
+            case Quantified("exists", params, body):
+                return f"any(True {self._join(params, conjuncts(body), env, sure)[0]})"
+            case Quantified("forall", params, body):
+                return f"(not any(True {self._join(params, _refute(body), env, not sure)[0]}))"
+        raise AssertionError(f"not a condition: {node}")
+
+    def _atom(self, ref: Ref, env: Env, sure: bool) -> str:
+        variable = self._vocabulary.variables.get(ref.name)
+        if variable is None:
+            test = self._axiom(ref, env, sure)
+        elif sure:
+            return f"(v.get({self._fact(ref, env)}) is True)"
+        else:
+            # Whether an unset `sense` fact is unknown depends on whose state this is.
+            read = "s.get({})" if variable.sense else "v.get({}, False)"
+            test = f"({read.format(self._fact(ref, env))} is not False)"
+        computed = [self._value(arg, env) for arg in ref.args if not is_simple(arg)]
+        if not computed:
+            return test
+        unknown = f"None in {_tuple(computed)}"
+        return f"(not {unknown} and {test})" if sure else f"({unknown} or {test})"
+
+    def _comparison(self, op: str, left: Node, right: Node, env: Env) -> str:
+        a, b = self._value(left, env), self._value(right, env)
+        if op in _INFIX:
+            return f"({a} {_INFIX[op]} {b})"
+        if self._is_number(left, env):
+            return f"{'equal' if op == '=' else 'unequal'}({a}, {b})"
+        return f"(None is not {a} == {b})" if op == "=" else f"(None is not {a} != {b} is not None)"
+
+    def _axiom(self, ref: Ref, env: Env, sure: bool) -> str:
+        args = _tuple(self._value(arg, env) for arg in ref.args)
+        if ref.name in self._cycle:
+            return f"ask({self._constant(ref.name)}, {args})"
+        return f"{self._constant(_axiom(self._vocabulary, ref.name, sure))}(s, {args})"
+
+    def _join(
+        self, params: Params, parts: Sequence[Node], env: Env, sure: bool, first: Sequence[str] = ()
+    ) -> tuple[str, Env]:
+        """The clauses of a generator expression that binds `params` so that the parts hold.
+
+        Each part is tested as soon as it can be. Parameters come from a fact's value, else from
+        the index that leaves fewest of them open, else from the objects of their type.
+        """
+        unbound = dict(params)
+        env = dict(env)
+        waiting = [(part, free(part)) for part in parts]
+        clauses = ["for _ in (0,)", *[f"if {test}" for test in first]]
+        while True:
+            clauses += [f"if {self._test(p, env, sure)}" for p, ns in waiting if ns <= env.keys()]
+            waiting = [(part, names) for part, names in waiting if not names <= env.keys()]
+            if not unbound:
+                return " ".join(clauses), env
+            sources = [
+                (rank, position)
+                for position, (part, _) in enumerate(waiting if sure else ())
+                if (rank := self._rank(part, env, unbound)) is not None
+            ]
+            if sources:
+                rank, position = min(sources)
+                bind = self._scan if rank[0] else self._assign
+                clauses += bind(waiting.pop(position)[0], env, unbound)
+                continue
+            name = next(name for name, type_ in unbound.items() if type_ != NUMBER)
+            env[name] = self._local(), unbound.pop(name)
+            spec = self._constant((MEMBER + env[name][1], ()))
+            clauses.append(f"for _, {env[name][0]} in s.index({spec}).get((), ())")
+
+    def _rank(self, part: Node, env: Env, unbound: dict[str, str]) -> tuple[int, int] | None:
+        if _assignment(part, env):
+            return 0, 0
+        columns = self._columns(part)
+        if columns is None or any(not is_simple(c) and not free(c) <= env.keys() for c in columns):
+            return None
+        open_ = sum(isinstance(column, Param) and column.name in unbound for column in columns)
+        return (1 if open_ < len(columns) else 2), open_
+
+    def _columns(self, part: Node) -> tuple[Node, ...] | None:
+        """The part as a row of its variable's index, if it is one."""
+        literal = as_literal(part)
+        if literal is None or literal.op != "=" or literal.value == Const(False):
+            return None
+        variable = self._vocabulary.variables.get(literal.ref.name)
+        if variable is None or variable.value == NUMBER:
+            return None
+        return literal.ref.args if variable.value == BOOLEAN else (*literal.ref.args, literal.value)
+
+    def _assign(self, part: Node, env: Env, unbound: dict[str, str]) -> list[str]:
+        assignment = _assignment(part, env)
+        assert assignment
+        name, source = assignment
+        local, type_ = env[name] = self._local(), unbound.pop(name)
+        known = f"{local} == {local}" if type_ == NUMBER else self._member(local, type_)
+        return [f"for {local} in ({self._value(source, env)},) if {known}"]
+
+    def _scan(self, part: Node, env: Env, unbound: dict[str, str]) -> list[str]:
+        literal, columns = as_literal(part), self._columns(part)
+        assert literal and columns
+        variable = self._vocabulary.variables[literal.ref.name]
+        types = [*[type_ for _, type_ in variable.params], variable.value]
+        keyed = tuple(i for i, column in enumerate(columns) if free(column) <= env.keys())
+        keys = [self._value(columns[i], env) for i in keyed]
+        row, tests = [], []
+        for i, column in enumerate(columns):
+            local = "_" if i in keyed else self._local()
+            row.append(local)
+            if i in keyed or not isinstance(column, Param):
+                continue
+            if column.name in env:
+                tests.append(f"if {local} == {env[column.name][0]}")
+                continue
+            env[column.name] = local, unbound.pop(column.name)
+            if not self._vocabulary.is_within(types[i], env[column.name][1]):
+                tests.append(f"if {self._member(*env[column.name])}")
+        key = keys[0] if len(keys) == 1 else _tuple(keys)
+        spec = self._constant((variable.name, keyed))
+        return [f"for {_tuple(row)} in s.index({spec}).get({key}, ())", *tests]
+
+
+def _assignment(part: Node, env: Env) -> tuple[str, Node] | None:
+    """`$x = something already known`, either way round."""
+    if isinstance(part, Op) and part.op == "=":
+        for target, source in (part.args, part.args[::-1]):
+            if isinstance(target, Param) and target.name not in env and free(source) <= env.keys():
+                return target.name, source
+    return None
+
+
+def _refute(node: Node) -> tuple[Node, ...]:
+    """The parts that all hold exactly when the node does not, in a form that indexes can serve."""
+    match node:
+        case Op("not", (arg,)):
+            return conjuncts(arg)
+        case Op("if", (test, then)):
+            return (*conjuncts(test), *_refute(then))
+        case Op("or", args):
+            return tuple(part for arg in args for part in _refute(arg))
+    return (Op("not", (node,)),)
+
+
+def _axiom(vocabulary: Vocabulary, name: str, sure: bool) -> Callable[..., Any]:
+    if (name, sure) not in vocabulary.compiled:
+        axioms = vocabulary.axioms
+        axiom = axioms[name]
+        cycle = [
+            other
+            for other in sorted(vocabulary.axioms_behind(axiom.body))
+            if name in vocabulary.axioms_behind(axioms[other].body)
+        ]
+        function: Callable[..., Any]
+        if cycle:
+            bodies = {
+                n: Compiler(vocabulary, axioms[n].params, cycle).test([axioms[n].body], sure)
+                for n in cycle
+            }
+            function = Fixpoint(name, bodies)
+        elif axiom.value == BOOLEAN:
+            function = Compiler(vocabulary, axiom.params).test([axiom.body], sure)
+        else:
+            function = Compiler(vocabulary, axiom.params).number(axiom.body)
+        vocabulary.compiled[name, sure] = function
+    return vocabulary.compiled[name, sure]

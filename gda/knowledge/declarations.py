@@ -1,0 +1,130 @@
+"""Reads the sections that introduce words: types, objects, variables and axioms."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from gda.errors import WordingError
+from gda.knowledge.document import Route
+from gda.knowledge.lines import LineReader
+from gda.knowledge.parser import Parser
+from gda.knowledge.schema import AxiomSpec, KnowledgeSpec, VariableSpec
+from gda.knowledge.syntax import BOOLEAN, NUMBER, OBJECT, Const, Node, Op, Quantified, Ref, walk
+from gda.knowledge.vocabulary import Axiom, Variable
+from gda.knowledge.words import RESERVED, as_number, require_name
+
+MAX_AXIOM_DEPTH = 20
+
+
+def declare(reader: LineReader, spec: KnowledgeSpec) -> None:
+    """Fill the reader's vocabulary, and give it a state that holds the objects."""
+    vocabulary = reader.vocabulary
+    _types(reader, spec)
+    vocabulary.variables |= reader.each("variables", spec.variables, partial(_variable, reader))
+    reader.objects = vocabulary.new_state()
+    for type_, names in spec.objects.items():
+        for i, name in enumerate(names):
+            with reader.at("objects", type_, i):
+                vocabulary.add_object(reader.objects, require_name(name), type_)
+    # Signatures come before bodies, so that definitions may use each other in any order.
+    for read in _signature, _body:
+        vocabulary.axioms |= reader.each("axioms", spec.axioms, partial(read, reader))
+    _check_recursion(reader)
+    for name, declared in spec.variables.items():
+        if declared.sense:
+            variable = vocabulary.variables[name]
+            route, scope = ("variables", name, "sense", "cost"), reader.scope(variable.params)
+            cost = reader.line(declared.sense.cost, route, scope, Parser.number)
+            vocabulary.variables[name] = replace(variable, sense=cost)
+
+
+def _types(reader: LineReader, spec: KnowledgeSpec) -> None:
+    parents = reader.vocabulary.parents
+    for section, names in ("objects", spec.objects), ("types", spec.types):
+        for name in names:
+            with reader.at(section, name, key=True):
+                _add_type(parents, name)
+    for name, parent in spec.types.items():
+        with reader.at("types", name):
+            _add_type(parents, parent or OBJECT)
+            if parent and reader.vocabulary.is_within(parent, name):
+                raise WordingError(f"'{name}' would be a kind of itself; remove one link")
+            if parent:
+                parents[name] = parent
+
+
+def _add_type(parents: dict[str, str], name: str) -> None:
+    if name in (NUMBER, BOOLEAN):
+        raise WordingError(f"'{name}' is built in; choose another name for the type")
+    if name != OBJECT:
+        parents.setdefault(require_name(name), OBJECT)
+
+
+def _require_free(reader: LineReader, name: str, route: Route) -> None:
+    if name.lower() in RESERVED or as_number(name) is not None:
+        raise reader.error(route, f"'{name}' has a meaning already; choose another name", key=True)
+
+
+def _variable(reader: LineReader, name: str, spec: VariableSpec, route: Route) -> Variable:
+    _require_free(reader, name, route)
+    params = reader.params(spec.args, (*route, "args"), numbers=False)
+    with reader.at(*route, "value"):
+        value = reader.vocabulary.require_type(spec.value, NUMBER, BOOLEAN)
+    if spec.tolerance and value != NUMBER:
+        raise reader.error((*route, "tolerance"), "only a number has one; add 'value: number'")
+    if spec.sense and spec.internal:
+        raise reader.error((*route, "internal"), "a sensed variable is not internal; remove one")
+    sense = Const(1.0) if spec.sense else None
+    return Variable(name, params, value, sense, spec.tolerance, spec.internal)
+
+
+def _signature(reader: LineReader, name: str, spec: AxiomSpec, route: Route) -> Axiom:
+    _require_free(reader, name, route)
+    if name in reader.vocabulary.variables:
+        raise reader.error(route, f"'{name}' is a variable too; rename or remove one", key=True)
+    params = reader.params(spec.params, (*route, "params"), numbers=False)
+    return Axiom(name, params, BOOLEAN if spec.value is None else NUMBER, Const(None))
+
+
+def _body(reader: LineReader, name: str, spec: AxiomSpec, route: Route) -> Axiom:
+    axiom = reader.vocabulary.axioms[name]
+    if spec.value is not None:
+        scope = reader.scope(axiom.params)
+        return replace(axiom, body=reader.line(spec.value, (*route, "value"), scope, Parser.number))
+    scope = reader.scope(axiom.params, open=True)
+    body: Node = Op("and", reader.conditions(spec.holds or (), (*route, "holds"), scope))
+    others = scope.params[len(axiom.params) :]
+    if any(type_ == NUMBER for _, type_ in others):
+        raise reader.error((*route, "holds"), "parameters here stand for objects, not numbers")
+    return replace(axiom, body=Quantified("exists", others, body) if others else body)
+
+
+def _check_recursion(reader: LineReader) -> None:
+    vocabulary = reader.vocabulary
+    behind = {name: vocabulary.axioms_behind(a.body) for name, a in vocabulary.axioms.items()}
+    depths: dict[str, int] = {}
+    for name in sorted(behind, key=lambda name: len(behind[name] | {name})):
+        axiom = vocabulary.axioms[name]
+        doubtful = walk(axiom.body) if axiom.value == NUMBER else _not_positive(axiom.body)
+        if name in vocabulary.axioms_behind(*doubtful):
+            message = f"'{name}' depends on itself through 'not', 'if' or a number; rephrase it"
+            raise reader.error(("axioms", name), message, key=True)
+        depths[name] = 1 + max((depths.get(other, 0) for other in behind[name]), default=0)
+        if depths[name] > MAX_AXIOM_DEPTH:
+            message = f"axioms build on each other more than {MAX_AXIOM_DEPTH} deep"
+            raise reader.error(("axioms", name), message, key=True)
+
+
+def _not_positive(node: Node) -> Iterator[Node]:
+    """The parts of a condition that do not simply help it to hold by being true."""
+    match node:
+        case Op("and" | "or", args):
+            for arg in args:
+                yield from _not_positive(arg)
+        case Op("if", (test, then)):
+            yield test
+            yield from _not_positive(then)
+        case Quantified("exists" | "forall", _, body):
+            yield from _not_positive(body)
+        case _ if not isinstance(node, Ref):
+            yield node

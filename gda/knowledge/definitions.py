@@ -1,0 +1,226 @@
+"""Reads the sections that use words, from actions to goals, into the model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from gda.errors import suggest
+from gda.knowledge import schema
+from gda.knowledge.declarations import declare
+from gda.knowledge.document import Route
+from gda.knowledge.formulas import Amount, Condition, Effects
+from gda.knowledge.lines import LineReader
+from gda.knowledge.model import Action, Event, Explanation, Method, Model, Objective, Rule
+from gda.knowledge.parser import Parser
+from gda.knowledge.state import State
+from gda.knowledge.syntax import (
+    NUMBER,
+    OBJECT,
+    Const,
+    Node,
+    Param,
+    Params,
+    as_literal,
+    free,
+    is_simple,
+)
+from gda.knowledge.values import Fact, Value, show
+from gda.knowledge.vocabulary import Vocabulary
+from gda.knowledge.words import Words, require_name
+
+
+def build_model(spec: schema.KnowledgeSpec, document: Mapping[str, Any], name: str) -> Model:
+    """`document` is what `spec` was validated from; it supplies the places of mistakes."""
+    reader = _Definitions(document, Vocabulary(), State(frozenset()))
+    with reader.at("name"):
+        name = require_name(spec.name) if spec.name else name
+    declare(reader, spec)
+    reader.actions = reader.each("actions", spec.actions, reader.action)
+    events = reader.each("events", spec.events, reader.event)
+    methods = reader.methods(spec.methods)
+    reader.explanations = reader.each("explanations", spec.explanations, reader.explanation)
+    rules = reader.each("rules", spec.rules, reader.rule)
+    goals = reader.each("goals", spec.goals, reader.goal)
+    set_facts(reader, spec.initial, ("initial",), reader.objects)
+    return Model(
+        name,
+        reader.vocabulary,
+        reader.objects,
+        reader.actions,
+        events,
+        reader.tasks,
+        methods,
+        reader.explanations,
+        rules,
+        goals,
+    )
+
+
+def set_facts(reader: LineReader, lines: list[str], route: Route, state: State) -> None:
+    """Apply lines such as `door dock hall`. Two that give one fact different values clash."""
+    given: dict[Fact, Value] = {}
+    scope = reader.scope()
+    for i, text in enumerate(lines):
+        effects = reader.line(text, (*route, i), scope, Parser.effects)
+        if any(effect.margin for effect in effects):
+            raise reader.error((*route, i), "give one number here, without '+-'")
+        first = effects[0]
+        plain = [n.value for n in (*first.target.args, first.value) if isinstance(n, Const)]
+        if (
+            len(plain) <= len(first.target.args)
+            or [first] != effects
+            or first.op != "="
+            or first.when
+        ):
+            # A line such as `forall $r not blocked $r` sets defaults that later lines refine.
+            state.update(Effects(reader.vocabulary, (), tuple(effects)).changes(state, ()))
+            continue
+        fact, value = (first.target.name, *map(str, plain[:-1])), plain[-1]
+        if given.setdefault(fact, value) != value:
+            message = f"'{' '.join(fact)}' is already set to {show(given[fact])}; remove one"
+            raise reader.error((*route, i), message)
+        state.set(fact, value)
+    state.commit()
+
+
+class _Definitions(LineReader):
+    explanations: Mapping[str, Explanation]
+
+    def _change(
+        self, spec: schema.ActionSpec | schema.EventSpec, route: Route, open: bool
+    ) -> tuple[Condition, Effects]:
+        scope = self.scope(self.params(spec.params, (*route, "params")), open)
+        pre = self.conditions(spec.pre, (*route, "pre"), scope)
+        effects = self.effects(spec.effects, (*route, "effects"), scope)
+        params = scope.params
+        return Condition(self.vocabulary, params, pre), Effects(self.vocabulary, params, effects)
+
+    def action(self, name: str, spec: schema.ActionSpec, route: Route) -> Action:
+        pre, effects = self._change(spec, route, open=False)
+        amounts = {
+            key: Amount(
+                self.vocabulary,
+                pre.params,
+                self.line(text, (*route, key), self.scope(pre.params), read),
+            )
+            for key, text, read in (
+                ("cost", spec.cost, Parser.number),
+                ("duration", spec.duration, Parser.seconds),
+            )
+            if text is not None
+        }
+        for key, amount in amounts.items():
+            if isinstance(amount.node, Const) and amount.value(self.objects, pre.names) < 0:
+                raise self.error((*route, key), f"a {key} cannot be negative")
+        return Action(name, pre, effects, timeout=spec.timeout, **amounts)
+
+    def event(self, name: str, spec: schema.EventSpec, route: Route) -> Event:
+        pre, effects = self._change(spec, route, open=True)
+        return Event(name, self.matchable(pre, (), route), effects, spec.probability)
+
+    def methods(self, specs: Mapping[str, schema.MethodSpec]) -> dict[str, Method]:
+        """Tasks have no declarations, so read the methods until their parameters' types settle."""
+        self.tasks = {}
+        self.each("methods", specs, self._announce_task)
+        for _ in range(len(self.tasks) + 1):
+            methods = self.each("methods", specs, self._method)
+            tasks = {name: self._task_signature(name, methods) for name in self.tasks}
+            if tasks == self.tasks:
+                break
+            self.tasks = tasks
+        self.tasks = {name: tuple((n, t or OBJECT) for n, t in ps) for name, ps in tasks.items()}
+        for name, method in methods.items():
+            head = [*method.task_args, *(method.achieves.parts if method.achieves else ())]
+            self.matchable(method.pre, free(*filter(_binds, head)), ("methods", name))
+        return methods
+
+    def _announce_task(self, _: str, spec: schema.MethodSpec, route: Route) -> None:
+        if spec.task is None:
+            return
+        with self.at(*route, "task"):
+            words = Words(spec.task)
+            name = require_name(words.take())
+        params = tuple((word, "") for word in iter(words.take, "") if word != "-")
+        if name in self.actions:
+            raise self.error((*route, "task"), f"'{name}' is an action; give the task another name")
+        if len(self.tasks.get(name, params)) != len(params):
+            message = f"an earlier method gives '{name}' {len(self.tasks[name])} argument(s)"
+            raise self.error((*route, "task"), f"{message}; use as many here")
+        self.tasks = {**self.tasks, name: params}
+
+    def _task_signature(self, task: str, methods: Mapping[str, Method]) -> Params:
+        """For each argument, the narrowest type that covers every method's use; empty if none."""
+        signature = []
+        for i, (name, _) in enumerate(self.tasks[task]):
+            types = []
+            for method in (m for m in methods.values() if m.task == task):
+                term = method.task_args[i]
+                if isinstance(term, Param):
+                    types.append(dict(method.pre.params)[term.name])
+                elif isinstance(term, Const):
+                    types.append(NUMBER if isinstance(term.value, float) else OBJECT)
+            lines = [self.vocabulary.lineage(type_) for type_ in types]
+            shared = next((t for t in lines[0] if all(t in line for line in lines)), NUMBER)
+            signature.append((name, "" if shared == OBJECT else shared))
+        return tuple(signature)
+
+    def _method(self, name: str, spec: schema.MethodSpec, route: Route) -> Method:
+        scope = self.scope(self.params(spec.params, (*route, "params")), open=True)
+        achieves = self.conditions(spec.achieves or (), (*route, "achieves"), scope)
+        if spec.task is None and not any(map(as_literal, achieves)):
+            message = "name at least one fact to achieve, as in 'at $p $to'"
+            raise self.error((*route, "achieves"), message)
+        task: str | None = None
+        task_args: tuple[Node, ...] = ()
+        if spec.task is not None:
+            task, task_args = self.line(
+                spec.task, (*route, "task"), scope, lambda parser: parser.call(self.tasks, "task")
+            )
+            if not all(map(is_simple, task_args)):
+                raise self.error((*route, "task"), "only parameters and names belong here")
+        pre = self.conditions(spec.pre, (*route, "pre"), scope)
+        steps = [self.work(step, (*route, "steps", i), scope) for i, step in enumerate(spec.steps)]
+        scope.open = False
+        rank = spec.order_by and self.line(
+            spec.order_by, (*route, "order_by"), scope, Parser.number
+        )
+        params = scope.params
+        return Method(
+            name,
+            Condition(self.vocabulary, params, pre),
+            tuple(step(params) for step in steps),
+            task,
+            task_args,
+            Condition(self.vocabulary, params, achieves) if achieves else None,
+            Amount(self.vocabulary, params, rank) if rank else None,
+        )
+
+    def explanation(self, name: str, spec: schema.ExplanationSpec, route: Route) -> Explanation:
+        scope = self.scope(self.params(spec.params, (*route, "params")), open=True)
+        parts = self.conditions(spec.observed, (*route, "observed"), scope)
+        observed = Condition(self.vocabulary, scope.params, parts)
+        return Explanation(name, self.matchable(observed, (), route))
+
+    def rule(self, name: str, spec: schema.RuleSpec, route: Route) -> Rule:
+        explanation = self.explanations.get(spec.explanation or "")
+        if spec.explanation and explanation is None:
+            hint = suggest(spec.explanation, self.explanations) or "; add it under explanations"
+            message = f"no explanation is called '{spec.explanation}'{hint}"
+            raise self.error((*route, "explanation"), message)
+        if explanation is None and not spec.when:
+            raise self.error(route, "say when the rule fires, with 'explanation' or 'when'", True)
+        given = explanation.observed.params if explanation else ()
+        scope = self.scope((*given, *self.params(spec.params, (*route, "params"))), open=True)
+        parts = self.conditions(spec.when, (*route, "when"), scope)
+        scope.open = False
+        goal = self.objective(spec.goal, (*route, "goal"), scope)
+        when = Condition(self.vocabulary, scope.params, parts)
+        return Rule(name, self.matchable(when, dict(given), route), goal, explanation)
+
+    def goal(self, _: str, spec: schema.GoalSpec, route: Route) -> Objective:
+        return self.objective(spec, route, self.scope())
+
+
+def _binds(node: Node) -> bool:
+    return is_simple(node) or as_literal(node) is not None

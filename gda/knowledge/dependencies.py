@@ -1,0 +1,47 @@
+"""What a piece of work can come to involve, following methods and actions."""
+
+from collections.abc import Iterator
+
+from gda.knowledge.model import Achieve, Action, Method, Model, Work
+
+
+def involved(model: Model, *works: Work) -> list[Work | Action | Method]:
+    """The steps, methods and actions that a plan for the works could use."""
+    found: list[Work | Action | Method] = list(works)
+    seen = set(found)
+    for item in found:
+        for more in _leads_to(model, item):
+            if more not in seen:
+                seen.add(more)
+                found.append(more)
+    return found
+
+
+def variables_behind(model: Model, work: Work) -> frozenset[str]:
+    """The variables and lists of objects on which it depends whether the work has a plan."""
+    return frozenset(name for item in involved(model, work) for name in _reads(model, item))
+
+
+def _leads_to(model: Model, item: Work | Action | Method) -> Iterator[Work | Action | Method]:
+    if isinstance(item, Method):
+        yield from item.steps
+    elif isinstance(item, Achieve | Action):
+        reads = _reads(model, item)
+        yield from (a for a in model.actions.values() if not a.effects.writes.isdisjoint(reads))
+        if isinstance(item, Achieve):
+            for name in sorted(reads | model.vocabulary.axioms_behind(*item.condition.parts)):
+                yield from (method for method, _ in model.goal_methods.get(name, ()))
+    elif item.action:
+        yield item.action
+    else:
+        yield from model.task_methods[item.name]
+
+
+def _reads(model: Model, item: Work | Action | Method) -> frozenset[str]:
+    if isinstance(item, Action):
+        return item.pre.depends_on | item.effects.reads
+    if isinstance(item, Method):
+        return item.pre.depends_on | (item.achieves.reads if item.achieves else frozenset())
+    if isinstance(item, Achieve):
+        return item.condition.reads
+    return model.vocabulary.reads(*item.terms.nodes)

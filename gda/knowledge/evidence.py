@@ -1,0 +1,153 @@
+"""Why a condition holds or does not: the facts behind it, and the part that fails."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+
+from gda.knowledge.formulas import Condition, Terms
+from gda.knowledge.state import State
+from gda.knowledge.syntax import (
+    NUMBER,
+    Binding,
+    Op,
+    Quantified,
+    Ref,
+    conjuncts,
+    free,
+    render,
+)
+from gda.knowledge.values import Args, Fact, Value, show
+from gda.knowledge.vocabulary import Vocabulary
+
+_Question = tuple[Condition, Args]
+
+
+@dataclass(frozen=True)
+class Unmet:
+    """A condition that does not hold, with the values that decide it."""
+
+    condition: str
+    values: tuple[tuple[Fact, Value], ...] = ()
+
+    def __str__(self) -> str:
+        said = [f"{' '.join(fact)} is {show(value)}" for fact, value in self.values[:4]]
+        said += ["..."] * (len(self.values) > 4)
+        return f"{self.condition} ({', '.join(said)})" if said else self.condition
+
+
+def support(condition: Condition, state: State, args: Args) -> list[Fact]:
+    """Facts that are enough to settle the condition. Of true alternatives, one is enough."""
+    found: dict[Fact, None] = {}
+    work: list[_Question] = [(condition, args)]
+    seen = set(work)
+    for condition, args in work:
+        if condition.named_facts:
+            found.update(dict.fromkeys(condition.named_facts(state, args)))
+            continue
+        for question in _behind(condition, state, args, found):
+            if question not in seen:
+                seen.add(question)
+                work.append(question)
+    return [fact for fact in found if None not in fact]
+
+
+def _behind(
+    condition: Condition, state: State, args: Args, found: dict[Fact, None]
+) -> Iterator[_Question]:
+    if len(condition.parts) > 1:
+        yield from ((part, args) for part in condition.split)
+        return
+    node, inside = condition.parts[0], condition.operands
+    vocabulary = condition.vocabulary
+    # A witness for a recursive axiom may lean on the very thing that it is to prove.
+    settled = not _is_circular(condition)
+    match node:
+        case Ref(name):
+            yield from ((operand, args) for operand in inside)
+            values = _arguments(condition).values(state, args)
+            if name in vocabulary.axioms:
+                yield _body(vocabulary, name), values
+            else:
+                found[name, *values] = None
+        case Op("or") if settled and condition.holds(state, args):
+            yield next(operand for operand in inside if operand.holds(state, args)), args
+        case Op("if") if settled and _negation(inside[0]).holds(state, args):
+            yield inside[0], args
+        case Quantified("exists") if settled and condition.holds(state, args):
+            yield from islice(_witnesses(condition, state, args), 1)
+        case Op(">" | ">=", (Quantified(), _)) if settled and condition.holds(state, args):
+            yield from _witnesses(inside[0], state, args)
+            yield inside[1], args
+        case Quantified():
+            yield from ((inside[0], instance) for instance in condition.instances(state, args))
+        case _:
+            yield from ((operand, args) for operand in inside)
+
+
+def _witnesses(quantified: Condition, state: State, args: Args) -> Iterator[_Question]:
+    body = quantified.operands[0]
+    outer = dict(zip(body.names, args, strict=False))
+    return ((body, row) for row in body.matches(state, outer))
+
+
+@lru_cache(maxsize=1024)
+def _is_circular(condition: Condition) -> bool:
+    vocabulary = condition.vocabulary
+    used = vocabulary.axioms_behind(*condition.parts)
+    return any(name in vocabulary.axioms_behind(vocabulary.axioms[name].body) for name in used)
+
+
+@lru_cache(maxsize=1024)
+def _arguments(condition: Condition) -> Terms:
+    nodes = tuple(operand.parts[0] for operand in condition.operands)
+    return Terms(condition.vocabulary, condition.params, nodes)
+
+
+@lru_cache(maxsize=1024)
+def _negation(condition: Condition) -> Condition:
+    return condition.only(Op("not", (Op("and", condition.parts),)))
+
+
+@lru_cache(maxsize=1024)
+def _body(vocabulary: Vocabulary, name: str) -> Condition:
+    axiom = vocabulary.axioms[name]
+    return Condition(vocabulary, axiom.params, conjuncts(axiom.body))
+
+
+def unmet(condition: Condition, state: State, args: Args) -> Iterator[Unmet]:
+    """Each single thing that the condition asks for and the state does not give."""
+    for (_, type_), arg in zip(condition.params, args, strict=True):
+        if type_ != NUMBER and not state.is_a(arg, type_):
+            yield Unmet(f"a {type_} called {arg}")
+    for leaf, row in condition.leaves(state, args):
+        if not leaf.holds(state, row):
+            values = tuple((fact, state.get(fact)) for fact in support(leaf, state, row))
+            yield Unmet(leaf.texts(row)[0], values)
+
+
+def culprit(condition: Condition, state: State, binding: Binding) -> Unmet:
+    """Why nothing completes `binding`: the first part that no match of those before it meets."""
+    types, known = dict(condition.params), dict(binding)
+    for name, value in binding.items():
+        if types[name] != NUMBER and not state.is_a(value, types[name]):
+            return Unmet(f"a {types[name]} called {show(value)}")
+    for prefix in condition.prefixes:
+        given = {name: binding[name] for name in prefix.names if name in binding}
+        if prefix.loose_numbers(given):
+            continue
+        match = next(prefix.matches(state, given), None)
+        if match is not None:
+            known |= prefix.binding(match)
+            continue
+        part = prefix.parts[-1]
+        if not free(part) <= known.keys():
+            return Unmet(render(part, known))
+        params = tuple(param for param in prefix.params if param[0] in known)
+        row = tuple(known[name] for name, _ in params)
+        alone = Condition(condition.vocabulary, params, (part,))
+        return next(unmet(alone, state, row), Unmet(render(part, known)))
+    empty = [t for name, t in types.items() if name not in known and not state.members(t)]
+    return Unmet(f"a {empty[0] if empty else 'match'}, and there is none")

@@ -1,0 +1,83 @@
+"""`include`: several documents merged into one, each piece keeping its place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from gda.errors import InputError
+from gda.knowledge.document import Items, Table, locate, read_document
+
+FORMAT = 1
+MAX_INCLUDE_DEPTH = 32
+
+_DEFINITIONS = ("variables", "axioms", "actions", "events", "methods", "explanations", "rules")
+_DEFINED_ONCE = frozenset({*_DEFINITIONS, "goals", "types"})
+
+
+def with_includes(layers: Iterable[tuple[Mapping[str, Any], Path | None]]) -> Table:
+    """Each document on top of those before it and of all it includes. A file counts once."""
+    whole, seen = Table(), set[Path]()
+    for document, path in layers:
+        chain = [path.resolve()] if path else []
+        if seen.isdisjoint(chain):
+            seen.update(chain)
+            _gather(whole, document, chain, seen, path.parent if path else Path())
+    return whole
+
+
+def _gather(
+    whole: Table, document: Mapping[str, Any], chain: list[Path], seen: set[Path], folder: Path
+) -> None:
+    version = document.get("format")
+    if version is not None and str(version).strip() != str(FORMAT):
+        message = f"this gda reads format {FORMAT}, not '{version}'; correct it, or upgrade gda"
+        raise InputError(locate(document, ["format"], message))
+    names = document.get("include") or []
+    for i, name in enumerate(names if isinstance(names, list) else [names]):
+        path, route = folder / str(name), ("include", i)
+        if not isinstance(name, str | Path) or not path.is_file():
+            raise InputError(locate(document, route, f"there is no file '{path}'"))
+        if path.resolve() in chain:
+            raise InputError(locate(document, route, f"'{name}' includes itself through this line"))
+        if len(chain) >= MAX_INCLUDE_DEPTH:
+            raise InputError(locate(document, route, f"includes go over {MAX_INCLUDE_DEPTH} deep"))
+        if path.resolve() not in seen:
+            seen.add(path.resolve())
+            _gather(whole, read_document(path), [*chain, path.resolve()], seen, path.parent)
+    for section, content in document.items():
+        known = whole.get(section)
+        if section in _DEFINED_ONCE and isinstance(known, dict) and isinstance(content, dict):
+            for name in content:
+                if name in known:
+                    first = locate(whole, [section, name], "", key=True).place
+                    where = f" in {first.file} on line {first.line}" if first else ""
+                    message = f"'{name}' is already defined{where}; rename or remove one"
+                    raise InputError(locate(document, [section, name], message, key=True))
+        if section != "include":
+            merge(whole, document, section)
+
+
+def merge(into: Table, source: Mapping[str, Any], key: str) -> None:
+    """Mappings merge and lists grow; of two scalars the later one stands."""
+    old, new = into.get(key), source[key]
+    if new is None and key in into:
+        return
+    if isinstance(old, dict) and isinstance(new, dict):
+        table = Table()
+        for part in old, new:
+            for name in part:
+                merge(table, part, name)
+        into[key] = table
+    elif isinstance(old, list) and isinstance(new, list):
+        items = Items()
+        for run in old, new:
+            items.spots |= {len(items) + i: s for i, s in getattr(run, "spots", {}).items()}
+            items += run
+        into[key] = items
+    else:
+        into[key] = new
+    into.spots.pop(key, None)
+    if isinstance(source, Table) and key in source.spots:
+        into.spots[key] = source.spots[key]

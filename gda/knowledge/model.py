@@ -1,0 +1,169 @@
+"""What an agent knows: the one model that every reader produces."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+from gda.knowledge.formulas import Amount, Condition, Effects, Terms
+from gda.knowledge.state import State
+from gda.knowledge.syntax import Node, Params, render
+from gda.knowledge.values import Args, Fact, Value, ends
+from gda.knowledge.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Action:
+    name: str
+    pre: Condition
+    effects: Effects
+    cost: Amount | None = None
+    duration: Amount | None = None
+    timeout: float = 60.0
+
+    @property
+    def params(self) -> Params:
+        return self.pre.params
+
+    def price(self, state: State, args: Args) -> float:
+        return _price(self.cost, state, args)
+
+
+@dataclass(frozen=True, eq=False)
+class Event:
+    """Something that the world does by itself."""
+
+    name: str
+    pre: Condition
+    effects: Effects
+    probability: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    """An action or a task, with terms for its arguments."""
+
+    name: str
+    terms: Terms
+    action: Action | None = None
+
+    def text(self, args: Args) -> str:
+        binding = self.terms.binding(args)
+        return " ".join([self.name, *[render(node, binding, 8) for node in self.terms.nodes]])
+
+    identity = text
+
+
+@dataclass(frozen=True, eq=False)
+class Achieve:
+    condition: Condition
+
+    def text(self, args: Args) -> str:
+        return "achieve " + ", ".join(self.condition.texts(args))
+
+    def identity(self, args: Args) -> str:
+        """The same for two goals that ask for the same, however they were written."""
+        return ", ".join(sorted(self.condition.texts(args)))
+
+
+Work: TypeAlias = Call | Achieve
+"""A step of a method, or what a goal asks for."""
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """A way to do `task` (HTN), or to make `achieves` hold (HGN)."""
+
+    name: str
+    pre: Condition
+    steps: tuple[Work, ...]
+    task: str | None = None
+    task_args: tuple[Node, ...] = ()
+    achieves: Condition | None = None
+    order_by: Amount | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    name: str
+    observed: Condition
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """What a goal asks for, and on what terms."""
+
+    work: Work
+    priority: float = 0.0
+    retries: int | None = None
+    deadline: float | None = None
+    """Seconds from when the goal is raised."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """Raises a goal when an explanation is given and `when` holds; with none, whenever it does."""
+
+    name: str
+    when: Condition
+    goal: Objective
+    explanation: Explanation | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    name: str
+    vocabulary: Vocabulary
+    initial: State
+    """The objects and facts at the start. Copy it before changing it."""
+    actions: Mapping[str, Action]
+    events: Mapping[str, Event]
+    tasks: Mapping[str, Params]
+    methods: Mapping[str, Method]
+    explanations: Mapping[str, Explanation]
+    rules: Mapping[str, Rule]
+    goals: Mapping[str, Objective]
+
+    @cached_property
+    def written(self) -> frozenset[str]:
+        """The variables that some action changes."""
+        return frozenset(name for a in self.actions.values() for name in a.effects.writes)
+
+    @cached_property
+    def task_methods(self) -> Mapping[str, list[Method]]:
+        return {task: [m for m in self.methods.values() if m.task == task] for task in self.tasks}
+
+    @cached_property
+    def goal_methods(self) -> Mapping[str, list[tuple[Method, Condition]]]:
+        """For each variable or axiom, the methods that achieve a literal on it, and the literal."""
+        found: dict[str, list[tuple[Method, Condition]]] = {}
+        for method in self.methods.values():
+            for part in method.achieves.split if method.achieves else ():
+                if part.literal:
+                    found.setdefault(part.literal.ref.name, []).append((method, part))
+        return found
+
+    @cached_property
+    def _sensing_costs(self) -> Mapping[str, Amount]:
+        variables = self.vocabulary.variables.values()
+        return {v.name: Amount(self.vocabulary, v.params, v.sense) for v in variables if v.sense}
+
+    def sensing_cost(self, fact: Fact, state: State) -> float:
+        cost = self._sensing_costs.get(fact[0])
+        return _price(cost, state, fact[1:]) if cost else 0.0
+
+    def read_facts(self, facts: Mapping[str, object], state: State) -> dict[Fact, Value]:
+        """Facts from their JSON form, as in `{"position": "hall"}`."""
+        read = self.vocabulary
+        named = {read.read_fact(key, state): raw for key, raw in facts.items()}
+        return {fact: read.read_value(fact, raw, state) for fact, raw in named.items()}
+
+
+def _price(amount: Amount | None, state: State, args: Args) -> float:
+    """A cost at its worst: never below 0, and 1 where it is not given or not known."""
+    if amount is None:
+        return 1.0
+    worst = ends(amount.value(state, args))[1]
+    return max(worst, 0.0) if worst == worst else 1.0

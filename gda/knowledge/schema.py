@@ -1,0 +1,244 @@
+"""The shape of a knowledge file. The words inside each line are the parser's business."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Self, TypeVar, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from gda.errors import InputError, Problem, suggest
+from gda.knowledge.document import locate
+from gda.knowledge.words import as_seconds
+
+
+def _text(value: object) -> object:
+    return str(value).lower() if isinstance(value, int | float) else value
+
+
+def _listed(value: object) -> object:
+    return [] if value is None else [value] if isinstance(value, str) else value
+
+
+def _seconds(value: object) -> float:
+    seconds = as_seconds(str(value))
+    if seconds is None:
+        raise ValueError(f"'{value}' is not a duration; write 500ms, 30s, 10min, 2h or 7d")
+    return seconds
+
+
+def _named(value: object) -> object:
+    """Arguments given by type alone are called $1, $2, ..."""
+    value = _listed(value)
+    return {str(i): t for i, t in enumerate(value, 1)} if isinstance(value, list) else value
+
+
+def _or_cost(value: object) -> object:
+    return value if isinstance(value, dict) else {"cost": value}
+
+
+def _or_call(value: object) -> object:
+    return {"task": value} if isinstance(value, str) else value
+
+
+_Scalar = str | float | bool
+Text = Annotated[str, BeforeValidator(_text, json_schema_input_type=_Scalar)]
+Lines = Annotated[
+    list[Text], BeforeValidator(_listed, json_schema_input_type=list[_Scalar] | str | None)
+]
+Seconds = Annotated[
+    float, Field(gt=0), BeforeValidator(_seconds, json_schema_input_type=str | float)
+]
+Chance = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=0)]
+
+
+class Spec(BaseModel):
+    """A mapping with fixed keys. A key with nothing after it counts as left out."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=False,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty(cls, data: object) -> object:
+        if isinstance(data, dict):
+            return {k: v for k, v in data.items() if v is not None or k not in cls.model_fields}
+        return {} if data is None else data
+
+    def _one_of(self, *keys: str) -> Self:
+        if sum(getattr(self, key) is not None for key in keys) != 1:
+            raise ValueError(f"give exactly one of {' and '.join(map(repr, keys))}")
+        return self
+
+
+def about(text: str, default: Any = None) -> Any:
+    return Field(default, description=text)
+
+
+class SenseSpec(Spec):
+    cost: Text = about("The cost of one reading: a number or an expression.", "1")
+
+
+class VariableSpec(Spec):
+    args: Annotated[
+        dict[str, str], BeforeValidator(_named, json_schema_input_type=list[str] | dict[str, str])
+    ] = about("The types of its arguments, as a list or by name.", {})
+    value: str = about("`boolean`, `number` or a type.", "boolean")
+    sense: Annotated[
+        SenseSpec | None, BeforeValidator(_or_cost, json_schema_input_type=SenseSpec | _Scalar)
+    ] = about("The robot reports it only when asked, at this cost. It is unknown until then.")
+    tolerance: Annotated[float, Field(ge=0)] = about(
+        "How far a number may be from what was expected without being a surprise.", 0
+    )
+    internal: bool = about("The agent's own knowledge: never asked of the robot.", False)
+
+
+class AxiomSpec(Spec):
+    params: dict[str, str] = about("Names and types of its arguments.", {})
+    holds: Lines | None = about("The conditions under which it is true.")
+    value: Text | None = about("The expression that gives its number.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        return self._one_of("holds", "value")
+
+
+class _ChangeSpec(Spec):
+    params: dict[str, str] = about("Names and types of its arguments.", {})
+    pre: Lines = about("What must hold at its start.", [])
+    effects: Lines = about("What it changes.", [])
+
+
+class ActionSpec(_ChangeSpec):
+    cost: Text | None = about("What search minimises: a number or an expression; 1 by default.")
+    duration: Text | None = about("How long the simulator takes over it; 1s by default.")
+    timeout: Seconds = about("When the agent asks after it, and cancels it.", 60)
+
+
+class EventSpec(_ChangeSpec):
+    probability: Chance = about("The chance that it happens after an action, if it can.", 1)
+
+
+class WorkSpec(Spec):
+    achieve: Lines | None = about("Conditions to make true.")
+    task: Text | None = about("A task or an action, with its arguments.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        return self._one_of("achieve", "task")
+
+
+Steps = Annotated[
+    list[Annotated[WorkSpec, BeforeValidator(_or_call, json_schema_input_type=WorkSpec | str)]],
+    BeforeValidator(_listed),
+]
+
+
+class MethodSpec(Spec):
+    task: Text | None = about("The task it performs, with its parameters.")
+    achieves: Lines | None = about("The conditions it makes true.")
+    params: dict[str, str] = about("Types for parameters whose use does not settle them.", {})
+    pre: Lines = about("When it applies; also binds the remaining parameters.", [])
+    order_by: Text | None = about("Try the bindings with the lowest value of this first.")
+    steps: Steps = about("Actions, tasks and `achieve` steps, in order.", [])
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        return self._one_of("task", "achieves")
+
+
+class ExplanationSpec(Spec):
+    params: dict[str, str] = about("Types for parameters whose use does not settle them.", {})
+    observed: Lines = about("What holds now; it must mention a fact in the discrepancy.", ...)
+
+
+class GoalSpec(WorkSpec):
+    priority: float = about("The highest goes first, and preempts lower ones.", 0)
+    retries: Count | None = about("Overrides `agent.retries` for this goal.")
+    deadline: Seconds | None = about("The goal fails this long after it was raised.")
+
+
+class RuleSpec(Spec):
+    explanation: str | None = about("The explanation it answers. Without one the rule stands.")
+    params: dict[str, str] = about("Types for parameters whose use does not settle them.", {})
+    when: Lines = about("What must hold for it to fire.", [])
+    goal: GoalSpec = about("The goal it raises.", ...)
+
+
+class KnowledgeSpec(Spec):
+    format: int = about("The version of this file format.", 1)
+    name: Text | None = about("The agent's name in MQTT topics; the file's name by default.")
+    include: Lines = about("Other files to read first, relative to this one.", [])
+    types: dict[str, str | None] = about("Each type with the type above it.", {})
+    objects: dict[str, Lines] = about("The objects of each type.", {})
+    variables: dict[str, VariableSpec] = about("What can be said about the world.", {})
+    axioms: dict[str, AxiomSpec] = about("Conditions and numbers that follow from others.", {})
+    actions: dict[str, ActionSpec] = about("What the robot can be told to do.", {})
+    events: dict[str, EventSpec] = about("What the world does by itself.", {})
+    methods: dict[str, MethodSpec] = about("Ways to do tasks and to achieve goals.", {})
+    explanations: dict[str, ExplanationSpec] = about("Names for the causes of discrepancies.", {})
+    rules: dict[str, RuleSpec] = about("When to raise which goal.", {})
+    initial: Lines = about("What is believed before the robot reports.", [])
+    goals: dict[str, GoalSpec] = about("The goals at the start.", {})
+
+
+_S = TypeVar("_S", bound=Spec)
+
+_WANTED = {
+    "dict_type": "expected 'key: value' pairs here",
+    "model_type": "expected 'key: value' pairs here",
+    "list_type": "expected a list here, as in [first, second]",
+    "string_type": "expected a word or a line of words here; if it has ': ' in it, take that out",
+    "float_parsing": "expected a number, such as 2 or 0.5",
+    "int_parsing": "expected a whole number",
+    "bool_parsing": "expected true or false",
+}
+
+
+def validate(spec: type[_S], document: Mapping[str, Any]) -> _S:
+    try:
+        return spec.model_validate(document)
+    except ValidationError as error:
+        details = error.errors(include_url=False)[:20]
+        typos = {detail["loc"][:-1] for detail in details if detail["type"] == "extra_forbidden"}
+        kept = [d for d in details if d["type"] != "missing" or d["loc"][:-1] not in typos]
+        raise InputError(*[_problem(spec, document, detail) for detail in kept]) from None
+
+
+def _problem(spec: type[Spec], document: Mapping[str, Any], detail: ErrorDetails) -> Problem:
+    route, kind = detail["loc"], detail["type"]
+    if kind == "extra_forbidden":
+        key = str(route[-1])
+        hint = suggest(key, _keys_at(spec, route[:-1]))
+        if ":" in key:
+            hint = "; put a space after the ':'"
+        return locate(document, route, f"unknown key '{key}'{hint}", key=True)
+    if kind == "missing":
+        return locate(document, route, f"'{route[-1]}' is missing; add it")
+    message = detail["msg"].removeprefix("Value error, ").replace("Input should", "this should")
+    return locate(document, route, _WANTED.get(kind, message))
+
+
+def _keys_at(spec: type[Spec], route: tuple[int | str, ...]) -> list[str]:
+    """The keys allowed at the end of a route, which alternates keys with names or positions."""
+    steps = iter(route)
+    for step in steps:
+        annotation = spec.model_fields[str(step)].annotation
+        spec = next(_specs_in(annotation))
+        if getattr(annotation, "__origin__", None) in (dict, list):
+            next(steps, None)
+    return list(spec.model_fields)
+
+
+def _specs_in(annotation: Any) -> Iterator[type[Spec]]:
+    if isinstance(annotation, type) and issubclass(annotation, Spec):
+        yield annotation
+    for inner in get_args(annotation):
+        yield from _specs_in(inner)

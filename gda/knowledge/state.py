@@ -1,0 +1,148 @@
+"""The values of all facts, with an undo trail, an incremental digest and indexes on demand."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from operator import itemgetter
+from random import Random
+from typing import Any, TypeAlias
+
+from gda.knowledge.values import Args, Fact, Value
+
+Change: TypeAlias = tuple[Fact, Value, Value]
+"""A fact, its old value and its new one."""
+Index: TypeAlias = dict[Any, list[Args]]
+
+MEMBER = ":"
+"""Objects are facts too: `(":room", "dock")` holds the dock's rank in order of arrival. So the
+trail, the indexes and everything that follows changes need no second mechanism for them."""
+
+
+def _no_key(row: Args) -> tuple[()]:
+    return ()
+
+
+class State:
+    """Facts that are not stored have their default: false for `closed` variables, else unknown.
+
+    Index buckets are sorted, so the order of matches depends on the facts alone, and a match that
+    is suspended while the state changes goes on correctly once those changes are undone.
+    """
+
+    def __init__(self, closed: frozenset[str], values: Mapping[Fact, Value] | None = None) -> None:
+        self.closed = closed
+        self.values: dict[Fact, Value] = {
+            fact: value
+            for fact, value in (values or {}).items()
+            if value is not (False if fact[0] in closed else None)
+        }
+        self.trail: list[Change] = []
+        self.revisions: defaultdict[str, int] = defaultdict(int)
+        """How often each variable has changed, for whoever caches what follows from it."""
+        self._indexes: dict[tuple[str, tuple[int, ...]], Index] = {}
+        self._upkeep: dict[str, list[tuple[Callable[[Args], Any], Index]]] = {}
+        self._digests = [0]
+        self._codes: dict[tuple[Fact, Value], int] = {}
+        self._random = Random(0)
+
+    def copy(self) -> State:
+        return State(self.closed, self.values)
+
+    def get(self, fact: Fact) -> Value:
+        return self.values.get(fact, False if fact[0] in self.closed else None)
+
+    def set(self, fact: Fact, value: Value) -> None:
+        old = self.values.get(fact, False if fact[0] in self.closed else None)
+        if old != value:
+            self.trail.append((fact, old, value))
+            self._put(fact, old, value)
+
+    def update(self, changes: Mapping[Fact, Value]) -> None:
+        for fact, value in changes.items():
+            self.set(fact, value)
+
+    def mark(self) -> int:
+        return len(self.trail)
+
+    def undo(self, mark: int) -> None:
+        trail = self.trail
+        while len(trail) > mark:
+            fact, old, new = trail.pop()
+            self._put(fact, new, old)
+        del self._digests[mark + 1 :]
+
+    def commit(self) -> list[Change]:
+        """Make the changes so far permanent, and hand them over."""
+        changes, self.trail = self.trail, []
+        if self._codes:
+            self._digests, self._codes = [0], {}
+        for fact, _, new in changes:
+            if new is None and fact[0][0] == MEMBER:
+                self._sweep()
+                break
+        return changes
+
+    def digest(self) -> int:
+        """128 bits that tell apart the states reached since the last commit (Zobrist hashing)."""
+        digests, codes = self._digests, self._codes
+        digest = digests[-1]
+        for fact, old, new in self.trail[len(digests) - 1 :]:
+            for pair in (fact, old), (fact, new):
+                code = codes.get(pair)
+                if code is None:
+                    code = codes[pair] = self._random.getrandbits(128)
+                digest ^= code
+            digests.append(digest)
+        return digest
+
+    def members(self, type_: str) -> list[str]:
+        return [name for _, name in self.index((MEMBER + type_, ())).get((), ())]
+
+    def is_a(self, name: Value, type_: str) -> bool:
+        return (MEMBER + type_, name) in self.values
+
+    def index(self, spec: tuple[str, tuple[int, ...]]) -> Index:
+        """A variable's rows (arguments, then any value), grouped by the given columns."""
+        index = self._indexes.get(spec)
+        if index is None:
+            variable, columns = spec
+            key: Callable[[Args], Any] = itemgetter(*columns) if columns else _no_key
+            index = self._indexes[spec] = {}
+            rows = (_row(fact, value) for fact, value in self.values.items() if fact[0] == variable)
+            for row in sorted(row for row in rows if row is not None):
+                index.setdefault(key(row), []).append(row)
+            self._upkeep.setdefault(variable, []).append((key, index))
+        return index
+
+    def _sweep(self) -> None:
+        """Drop empty buckets. Until a commit they stay, as a suspended match may hold one."""
+        for index in self._indexes.values():
+            for key in [key for key, bucket in index.items() if not bucket]:
+                del index[key]
+
+    def _put(self, fact: Fact, old: Value, new: Value) -> None:
+        variable = fact[0]
+        if new is (False if variable in self.closed else None):
+            del self.values[fact]
+        else:
+            self.values[fact] = new
+        self.revisions[variable] += 1
+        if variable not in self._upkeep:
+            return
+        gone, come = _row(fact, old), _row(fact, new)
+        for key, index in self._upkeep[variable]:
+            if gone is not None:
+                bucket = index[key(gone)]
+                del bucket[bisect_left(bucket, gone)]
+            if come is not None:
+                insort(index.setdefault(key(come), []), come)
+
+
+def _row(fact: Fact, value: Value) -> Args | None:
+    if value is True:
+        return fact[1:]
+    if value is None or value is False:
+        return None
+    return (value, fact[1]) if fact[0][0] == MEMBER else (*fact[1:], value)
