@@ -1,0 +1,1 @@
+"""What should hold, given a plan and how far it has got."""

@@ -1,0 +1,78 @@
+"""The default planner: repair near the break, else decompose with more effort at each pass."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+
+from gda.knowledge.model import Model
+from gda.knowledge.state import State
+from gda.planners.dead_ends import DeadEnds
+from gda.planners.decomposition import Decomposition, Effort
+from gda.planners.operators import Grounder
+from gda.planners.plan import BudgetSpent, NoPlan, Plan, Request, Sliced, Todo
+
+_REPAIR_ATTEMPTS = 24
+_REPAIR_NODES = 30_000
+_MOST_REPEATS = 3
+
+
+class HierarchicalPlanner:
+    """With `methods` off, goals go straight to search; with `search` off, they need a method."""
+
+    def __init__(self, model: Model, methods: bool = True, search: bool = True) -> None:
+        self._grounder = Grounder(model)
+        self._effort = Effort(methods=methods, search=search)
+
+    def __call__(self, state: State, request: Request) -> Sliced[Plan | NoPlan]:
+        if request.previous and request.done:
+            plan = yield from self._repair(state, request.previous, request.done)
+            if plan:
+                return plan
+        effort, root = self._effort, Todo(request.work, request.args)
+        while True:
+            ends = DeadEnds()
+            attempt = Decomposition(self._grounder, state, effort, ends)
+            try:
+                plan = yield from attempt.run(root)
+            except BudgetSpent as spent:
+                spent.obstacles = ends.obstacles(state)
+                raise
+            if plan:
+                return plan
+            if attempt.refuted or not (attempt.narrowed or attempt.hurried):
+                return NoPlan("impossible", ends.obstacles(state))
+            if attempt.hurried:
+                effort = replace(effort, search_nodes=effort.search_nodes * 8)
+            elif effort.repeats < _MOST_REPEATS:
+                effort = replace(
+                    effort, repeats=effort.repeats * 2 + 1, outcomes=effort.outcomes * 4
+                )
+            else:
+                return NoPlan("not-found", ends.obstacles(state))
+
+    def _repair(self, state: State, plan: Plan, done: int) -> Sliced[Plan | None]:
+        """Go on from as late a point as works, so that as little as possible is done twice."""
+        nodes = 0
+        for todo in islice(_retreat(plan.remainder(done)), _REPAIR_ATTEMPTS):
+            attempt = Decomposition(self._grounder, state, self._effort, DeadEnds())
+            with closing(attempt.run(todo)) as run:
+                try:
+                    while nodes < _REPAIR_NODES:
+                        spent = next(run)
+                        nodes += spent
+                        yield spent
+                except StopIteration as end:
+                    repaired: Plan | None = end.value
+                    if repaired:
+                        return repaired
+        return None
+
+
+def _retreat(todo: Todo | None) -> Iterator[Todo]:
+    """Back through a method's steps, then up to the one above, stopping short of the root."""
+    while todo and todo.parent:
+        yield todo
+        todo = todo.before or todo.parent.todo
