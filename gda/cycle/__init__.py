@@ -1,0 +1,1 @@
+"""The goal-driven autonomy cycle. It does no I/O and reads no clock."""

@@ -1,0 +1,165 @@
+"""What the agent believes, on whose word, and where a report departed from its prediction."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from gda.cycle.events import FactDropped, GoalRequested, Observed
+from gda.cycle.output import Output
+from gda.errors import WordingError
+from gda.knowledge.model import Model
+from gda.knowledge.state import MEMBER
+from gda.knowledge.syntax import OBJECT
+from gda.knowledge.values import Fact, Value, agrees
+from gda.knowledge.words import require_name
+
+
+class Surprise(NamedTuple):
+    expected: Value
+    cause: int
+
+
+class Beliefs:
+    def __init__(self, model: Model, out: Output) -> None:
+        self._vocabulary, self._out = model.vocabulary, out
+        self.state = model.initial.copy()
+        self.reported: dict[Fact, int] = {}
+        """The `seq` at which the robot last gave each fact."""
+        self.epoch = 0
+        """The `seq` at which the last action ended. Older reports may be out of date."""
+        self.assumed: dict[Fact, None] = {}
+        """Effects of actions that the robot has not borne out."""
+        self.changing: set[Fact] = set()
+        """What running actions change. It is not checked until they end."""
+        self.unexplained: dict[Fact, Surprise] = {}
+        """Surprises that have been part of no discrepancy so far."""
+        self._new: dict[Fact, None] = {}
+        self._predicted: dict[Fact, Value] = {}
+        self._robot_seqs: dict[Fact, float] = {}
+        self._facts: dict[str, Fact] = {}
+
+    def take_surprises(self) -> dict[Fact, None]:
+        new, self._new = self._new, {}
+        return new
+
+    def observe(self, report: Observed | GoalRequested) -> list[Fact]:
+        """Take in a message part by part, dropping bad parts. Returns the facts that counted."""
+        for type_, names in (report.objects or {}).items():
+            for name in names:
+                try:
+                    self.admit(name, type_)
+                except WordingError as error:
+                    self._drop(name, str(error))
+        state, taken = self.state, []
+        robot_seq = report.robot_seq if isinstance(report, Observed) else None
+        for key, raw in (report.facts or {}).items():
+            try:
+                fact = self._facts.get(key) or self._read(key)
+                value = self._vocabulary.read_value(fact, raw, state)
+            except WordingError as error:
+                self._drop(key, str(error))
+                continue
+            if robot_seq is not None:
+                if robot_seq < self._robot_seqs.get(fact, robot_seq):
+                    self._drop(key, "a later reading has arrived already")
+                    continue
+                self._robot_seqs[fact] = robot_seq
+            self._compare(fact, value)
+            state.set(fact, value)
+            if isinstance(report, Observed):
+                self.reported[fact] = self._out.input
+                self.assumed.pop(fact, None)
+            else:  # An operator's word is believed, but confirms nothing.
+                self.reported.pop(fact, None)
+            taken.append(fact)
+        if report.forget:
+            self.forget(report.forget)
+        return taken
+
+    def admit(self, name: str, type_: str) -> None:
+        name = require_name(unicodedata.normalize("NFC", name))
+        self._vocabulary.add_object(self.state, name, self._vocabulary.require_type(type_))
+
+    def forget(self, names: Iterable[str]) -> None:
+        """Remove objects, with every fact that mentions them."""
+        state, gone = self.state, set()
+        for name in names:
+            if state.is_a(name := unicodedata.normalize("NFC", name), OBJECT):
+                gone.add(name)
+            else:
+                self._drop(name, "there is no such object to forget")
+        for fact, value in list(state.values.items()):
+            if value in gone or not gone.isdisjoint(fact[1:]):
+                state.set(fact, False if fact[0] in state.closed else None)
+        tables: list[dict[Fact, Any]] = [self.reported, self.assumed, self.unexplained]
+        for table in (*tables, self._new, self._predicted, self._robot_seqs):
+            for fact in [fact for fact in table if not gone.isdisjoint(fact[1:])]:
+                del table[fact]
+        self._facts = {key: f for key, f in self._facts.items() if gone.isdisjoint(f[1:])}
+
+    def succeed(
+        self, effects: Mapping[Fact, Value], dispatched: int, robot_seq: float | None
+    ) -> None:
+        """Apply an action's effects. A value reported since its dispatch wins over the model's."""
+        state, variables = self.state, self._vocabulary.variables
+        self._settle(effects)
+        for fact, value in effects.items():
+            if not self.exists(fact) or (isinstance(value, str) and not state.is_a(value, OBJECT)):
+                continue
+            self._predicted[fact] = value
+            if robot_seq is not None:
+                self._robot_seqs[fact] = max(robot_seq, self._robot_seqs.get(fact, robot_seq))
+            if self.reported.get(fact, 0) < dispatched:
+                state.set(fact, value)
+            elif agrees(value, state.get(fact), variables[fact[0]].tolerance):
+                self.reported[fact] = self.epoch
+                self._compare(fact, state.get(fact))
+                continue
+            # A reading from mid-action that disagrees may only be early: ask before judging it.
+            self.assumed[fact] = None
+
+    def interrupt(self, effects: Mapping[Fact, Value]) -> None:
+        """An action ended without success. Whatever it left of its effects is no surprise."""
+        self._settle(effects)
+        self._predicted |= dict.fromkeys(filter(self.exists, effects))
+
+    def unanswered(self, facts: Iterable[Fact]) -> None:
+        """The robot was asked for these and said nothing, so what is believed must stand."""
+        for fact in facts:
+            if fact in self.assumed and fact in self._predicted:
+                self._compare(fact, self.state.get(fact))
+
+    def restart_sequence(self) -> None:
+        self._robot_seqs.clear()
+
+    def exists(self, fact: Fact) -> bool:
+        return all((MEMBER + OBJECT, name) in self.state.values for name in fact[1:])
+
+    def _settle(self, effects: Iterable[Fact]) -> None:
+        self.epoch = self._out.input
+        for fact in effects:
+            self.changing.discard(fact)
+            self.unexplained.pop(fact, None)
+
+    def _compare(self, fact: Fact, value: Value) -> None:
+        if fact in self.changing:
+            return
+        expected = self._predicted.pop(fact) if fact in self._predicted else self.state.get(fact)
+        tolerance = self._vocabulary.variables[fact[0]].tolerance
+        if agrees(expected, value, tolerance):
+            if expected is not None and expected != value:
+                # Keep the prediction, so that small drifts add up to a surprise.
+                self._predicted[fact] = expected
+            return
+        self.unexplained[fact] = Surprise(expected, self._out.input)
+        self._new[fact] = None
+
+    def _read(self, key: str) -> Fact:
+        fact = self._vocabulary.read_fact(key, self.state)
+        self._facts[" ".join(fact)] = fact
+        return fact
+
+    def _drop(self, key: str, reason: str) -> None:
+        self._out.emit(FactDropped(key[:200], reason[:400]), self._out.input)

@@ -1,0 +1,92 @@
+"""Plan: gets a goal a plan that works now, a slice at a time, on a private copy of the beliefs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from gda.cycle.beliefs import Beliefs
+from gda.cycle.events import PlanFound, PlanKept, PlanNotFound
+from gda.cycle.goals import Goal
+from gda.cycle.output import Output
+from gda.knowledge.state import Change
+from gda.knowledge.values import Fact, Value
+from gda.planners.plan import NoPlan, Plan, Planner, Planning, Request
+
+SLICE = 400
+"""Nodes of search for one input: a few milliseconds."""
+
+
+@dataclass
+class _Job:
+    goal: Goal
+    request: Request
+    planning: Planning
+
+
+class Deliberation:
+    def __init__(self, planner: Planner, budget: int, beliefs: Beliefs, out: Output) -> None:
+        self._planner, self._budget, self._beliefs, self._out = planner, budget, beliefs, out
+        self._copy = beliefs.state.copy()
+        self.unseen: dict[Fact, Value] = {}
+        """What has changed since the last search began. It keeps the copy up to date cheaply."""
+        self._job: _Job | None = None
+        self._allowance = SLICE
+        self.unfinished = False
+        """Whether this step ran out of its slice, so that another should follow at once."""
+        self.nodes = 0
+        """What the last search spent."""
+
+    def begin_step(self) -> None:
+        self._allowance, self.unfinished = SLICE, False
+
+    def note(self, changes: list[Change]) -> None:
+        unseen, copy = self.unseen, self._copy
+        for fact, _, value in changes:
+            unseen.pop(fact, None)
+            # With no search running the copy is at rest, and what it agrees with need not wait.
+            if self._job or value != copy.get(fact):
+                unseen[fact] = value
+
+    def plan(self, goal: Goal) -> Plan | NoPlan | None:
+        """The goal's plan, kept or new, or why there is none; `None` if this needs more time."""
+        state, out = self._beliefs.state, self._out
+        job = self._job
+        if job and not (
+            job.goal is goal and (job.request.previous, job.request.done) == (goal.plan, goal.done)
+        ):
+            self.abandon()
+        if self._job is None and goal.plan and goal.plan.works(state, goal.done):
+            goal.cause = out.emit(PlanKept(goal.name), goal.cause)
+            return goal.plan
+        while self._allowance > 0:
+            planning = (self._job or self._start(goal)).planning
+            before = planning.nodes
+            outcome = planning.advance(self._allowance)
+            self._allowance -= planning.nodes - before + 1
+            if outcome is None:
+                continue
+            self._job, self.nodes = None, planning.nodes
+            if isinstance(outcome, NoPlan):
+                event = PlanNotFound(goal.name, outcome.status, outcome.reason, self.nodes)
+                goal.cause = out.emit(event, goal.cause)
+                return outcome
+            if not self.unseen or outcome.works(state, 0):
+                steps = [step.text for step in outcome.steps]
+                found = PlanFound(goal.name, steps, outcome.outline(), outcome.cost, self.nodes)
+                goal.cause = out.emit(found, goal.cause)
+                return outcome
+        self.unfinished = True
+        return None
+
+    def abandon(self) -> None:
+        if self._job:
+            self._job.planning.close()
+            self._job = None
+
+    def _start(self, goal: Goal) -> _Job:
+        self._copy.update(self.unseen)
+        self._copy.commit()
+        self.unseen = {}
+        request = Request(goal.objective.work, goal.args, goal.plan, goal.done)
+        self._job = _Job(goal, request, Planning(self._planner(self._copy, request), self._budget))
+        return self._job

@@ -1,0 +1,130 @@
+"""An operator's requests: add, drop and list goals."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from gda.cycle.agenda import REMEMBERED, Agenda
+from gda.cycle.beliefs import Beliefs
+from gda.cycle.commands import TellGoals, TellStatus
+from gda.cycle.events import DropRequested, GoalRefused, GoalRequested, ListRequested, RequestId
+from gda.cycle.goals import Goal, Proposal
+from gda.cycle.output import Output
+from gda.errors import GdaError, InputError, suggest
+from gda.knowledge.lines import LineReader
+from gda.knowledge.model import Model, Objective
+from gda.knowledge.schema import GoalSpec, validate
+from gda.knowledge.values import to_json
+
+MAX_LIVE_GOALS = 10_000
+_EPOCH_FROM = 1e9
+"""A deadline above this is a Unix time; nobody means a duration of over thirty years."""
+
+
+class Orders:
+    def __init__(self, model: Model, beliefs: Beliefs, agenda: Agenda, out: Output) -> None:
+        self._model, self._beliefs, self._agenda, self._out = model, beliefs, agenda, out
+        self._answers: dict[RequestId, list[TellStatus]] = {}
+        """For each request id, its first answer and its latest."""
+
+    def remember(self) -> None:
+        """Note what this step tells operators, so that a repeated id gets the same again."""
+        for command in self._out.commands:
+            if isinstance(command, TellStatus) and command.id is not None:
+                first = self._answers.setdefault(command.id, [command])[0]
+                if command != first:
+                    self._answers[command.id] = [first, command]
+                if len(self._answers) > REMEMBERED + MAX_LIVE_GOALS:
+                    del self._answers[next(iter(self._answers))]
+
+    def add(self, request: GoalRequested) -> None:
+        if self._repeat(request.id):
+            return
+        try:
+            objective = self._read(request)
+        except GdaError as error:
+            self.refuse(request, str(error))
+            return
+        goal = self._agenda.live.get(request.name)
+        if goal and goal.identity != objective.work.identity(()):
+            self.refuse(
+                request, f"a live goal has this name and wants '{goal.identity}'; drop it first"
+            )
+        elif not goal and len(self._agenda.live) >= MAX_LIVE_GOALS:
+            self.refuse(request, f"the agent has {MAX_LIVE_GOALS:,} live goals already")
+        elif goal:
+            self._beliefs.observe(request)
+            self._join(goal, request.id, objective)
+        else:
+            self._beliefs.observe(request)
+            proposal = Proposal(request.name, objective, (), "operator", self._out.input)
+            self._agenda.add(proposal, request.id)
+
+    def drop(self, request: DropRequested) -> None:
+        if self._repeat(request.id):
+            return
+        goal = self._agenda.live.get(request.name)
+        if goal is None:
+            hint = suggest(request.name, self._agenda.live)
+            self.refuse(request, f"no live goal is called '{request.name}'{hint}")
+            return
+        if request.id is not None:
+            goal.request_ids.append(request.id)
+        self._agenda.move(goal, "dropped", self._out.input)
+
+    def tell(self, request: ListRequested) -> None:
+        agenda = self._agenda
+        ended = [
+            {"name": told.name, "status": told.status, "reason": told.reason}
+            for told in agenda.history.values()
+            if told.name not in agenda.live
+        ]
+        live = [
+            {
+                "name": goal.name,
+                "status": goal.status,
+                "reason": goal.reason,
+                "priority": to_json(goal.priority),
+                "wants": goal.objective.work.text(goal.args),
+            }
+            for goal in agenda.live.values()
+        ]
+        self._out.commands.append(TellGoals(request.id, [*ended, *live]))
+
+    def refuse(self, request: GoalRequested | DropRequested, reason: str) -> None:
+        reason = reason[:1000]
+        self._out.emit(GoalRefused(request.name, reason), self._out.input)
+        self._out.commands.append(TellStatus(request.name, "refused", request.id, reason))
+
+    def _repeat(self, id_: RequestId) -> bool:
+        answers = self._answers.get(id_, [])
+        self._out.commands += answers
+        return bool(answers)
+
+    def _join(self, goal: Goal, id_: RequestId, objective: Objective) -> None:
+        """The same goal asked for again: one goal, with one more operator to tell."""
+        if id_ is not None and len(goal.request_ids) < 100:
+            goal.request_ids.append(id_)
+        goal.priority = max(goal.priority, objective.priority)
+        self._agenda.reconsider()
+        self._out.commands.append(TellStatus(goal.name, "accepted", id_))
+        if goal.status == "blocked":
+            self._out.commands.append(TellStatus(goal.name, "blocked", id_, goal.reason))
+
+    def _read(self, request: GoalRequested) -> Objective:
+        """Read the goal as if its objects had arrived. A refused request changes nothing."""
+        state = self._beliefs.state
+        mark = state.mark()
+        try:
+            for type_, names in (request.objects or {}).items():
+                for name in names:
+                    self._beliefs.admit(name, type_)
+            reader = LineReader.over(self._model, state, request.goal)
+            objective = reader.objective(validate(GoalSpec, request.goal), (), reader.scope())
+        finally:
+            state.undo(mark)
+        if objective.deadline is None or objective.deadline < _EPOCH_FROM:
+            return objective
+        if objective.deadline <= self._out.now:
+            raise InputError("deadline: that time has passed")
+        return replace(objective, deadline=objective.deadline - self._out.now)

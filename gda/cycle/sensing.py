@@ -1,0 +1,77 @@
+"""Asks the robot for facts, and counts what that costs."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from gda.cycle.beliefs import Beliefs
+from gda.cycle.commands import Sense
+from gda.cycle.events import ResultReceived, Sensed, SenseSent
+from gda.cycle.output import Output
+from gda.cycle.requests import Requests
+from gda.knowledge.model import Model
+from gda.knowledge.values import Fact
+
+
+class Asked(NamedTuple):
+    facts: list[Fact]
+    """Empty for a survey, which asks for everything."""
+    seq: int
+
+
+class Sensing:
+    def __init__(self, model: Model, beliefs: Beliefs, requests: Requests, out: Output) -> None:
+        self._model, self._beliefs, self._requests, self._out = model, beliefs, requests, out
+        self._internal = {v.name for v in model.vocabulary.variables.values() if v.internal}
+        self.open: dict[str, Asked] = {}
+        self.surveyed = 0
+        """The `seq` at which the last survey was answered; 0 until the robot is first heard."""
+        self.cost = 0.0
+
+    def stale(self, facts: Iterable[Fact], since: int) -> list[Fact]:
+        """Those that the robot could report, and has not since then."""
+        reported, internal = self._beliefs.reported, self._internal
+        return [f for f in facts if reported.get(f, 0) < since and f[0] not in internal]
+
+    def ask(self, facts: Iterable[Fact], reason: str, cause: int) -> bool:
+        """Whether there was anything to ask."""
+        wanted = list(filter(self._beliefs.exists, dict.fromkeys(facts)))
+        if wanted:
+            self._send(wanted, reason, cause)
+        return bool(wanted)
+
+    def survey(self, reason: str, cause: int) -> None:
+        """Ask for everything. An earlier survey is given up: its answer may be out of date."""
+        for id_, asked in list(self.open.items()):
+            if not asked.facts:
+                since = self._requests.waiting_since
+                del self.open[id_]
+                self._requests.close(id_)
+                self._requests.waiting_since = since
+        self._send([], reason, cause)
+
+    def abandon(self) -> None:
+        for id_ in self.open:
+            self._requests.close(id_)
+        self.open.clear()
+
+    def answer(self, result: ResultReceived) -> None:
+        beliefs = self._beliefs
+        given = beliefs.observe(result)
+        if result.status == "running":
+            return
+        asked = self.open.pop(result.id)
+        self._requests.close(result.id)
+        omitted = self.stale(asked.facts, asked.seq)
+        beliefs.unanswered(omitted)
+        if not asked.facts:
+            self.surveyed = self._out.input
+        cost = sum([self._model.sensing_cost(f, beliefs.state) for f in asked.facts or given])
+        self.cost += cost
+        keys = [" ".join(fact) for fact in omitted] or None
+        self._out.emit(Sensed(result.id, cost, keys), self._out.input)
+
+    def _send(self, facts: list[Fact], reason: str, cause: int) -> None:
+        request = Sense(self._out.new_id(), [" ".join(fact) for fact in facts])
+        seq = self._out.emit(SenseSent(request.id, request.variables, reason), cause)
+        self.open[request.id] = Asked(facts, seq)
+        self._requests.send(request, seq)

@@ -1,0 +1,30 @@
+"""What a cycle is made of: one implementation of each phase, and its limits."""
+
+from dataclasses import dataclass
+
+from gda.cycle.agenda import Selector
+from gda.cycle.explain import Explainer
+from gda.cycle.formulate import Formulator
+from gda.expectations.kinds import ExpectationKind
+from gda.planners.plan import Planner
+
+
+@dataclass(frozen=True)
+class Phases:
+    planner: Planner
+    expectations: ExpectationKind
+    explainer: Explainer
+    formulator: Formulator
+    selector: Selector
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The `agent` section of a knowledge file documents these, and gives their defaults."""
+
+    confirm: bool
+    retries: int
+    backoff: float
+    patience: int
+    budget: int
+    silence: float
