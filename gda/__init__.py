@@ -1,0 +1,51 @@
+"""gda, a goal-driven autonomy runtime. Names load on first use, so the command starts quickly."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gda.assembly.agent import Agent, Simulator
+    from gda.assembly.files import Knowledge, define
+    from gda.assembly.planning import plan
+    from gda.cycle.explain import Cause
+    from gda.domains.catalogue import load
+    from gda.errors import BrokerError, GdaError, InputError
+    from gda.planners.plan import NoPlan, Plan
+    from gda.runtime.broker import Broker
+    from gda.runtime.functions import Robot
+
+__all__ = [
+    "Agent",
+    "Broker",
+    "BrokerError",
+    "Cause",
+    "GdaError",
+    "InputError",
+    "Knowledge",
+    "NoPlan",
+    "Plan",
+    "Robot",
+    "Simulator",
+    "define",
+    "load",
+    "plan",
+]
+
+_HOMES = {
+    "assembly.agent": ("Agent", "Simulator"),
+    "assembly.files": ("Knowledge", "define"),
+    "assembly.planning": ("plan",),
+    "cycle.explain": ("Cause",),
+    "domains.catalogue": ("load",),
+    "errors": ("BrokerError", "GdaError", "InputError"),
+    "planners.plan": ("NoPlan", "Plan"),
+    "runtime.broker": ("Broker",),
+    "runtime.functions": ("Robot",),
+}
+
+
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"gda.{module}"), name)
+    raise AttributeError(f"module 'gda' has no attribute '{name}'")

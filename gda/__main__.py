@@ -1,0 +1,3 @@
+from gda.cli.main import main
+
+main(prog_name="gda")

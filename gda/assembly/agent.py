@@ -1,0 +1,149 @@
+"""An agent: knowledge, a phase of each kind, and a robot to run against."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TextIO
+
+from gda.assembly.files import Knowledge
+from gda.assembly.options import PLANNERS, AgentSpec
+from gda.cycle.agenda import by_priority
+from gda.cycle.cycle import Cycle
+from gda.cycle.events import Entry, RunEnded, RunStarted, StopRequested
+from gda.cycle.explain import RuleExplainer
+from gda.cycle.formulate import RuleFormulator
+from gda.cycle.settings import Phases
+from gda.errors import GdaError
+from gda.knowledge.schema import validate
+from gda.runtime.broker import Broker
+from gda.runtime.functions import FunctionTransport, Robot
+from gda.runtime.loop import Loop, Sink
+from gda.runtime.protocol import TO_AGENT
+from gda.runtime.simulated import SimulatedTransport
+from gda.runtime.story import Story
+from gda.runtime.trace import TraceFile, record
+from gda.runtime.transport import Delivery, Message, Transport
+from gda.simulation.world import World
+
+
+@dataclass(frozen=True)
+class Simulator:
+    """The knowledge's own world, on virtual time. A scenario replaces its `simulation` section."""
+
+    seed: int = 0
+    scenario: str | Path | Mapping[str, Any] | None = None
+
+    def world(self, knowledge: Knowledge) -> World:
+        own = self.scenario is None
+        scenario = knowledge.scenario if own else knowledge.read_scenario(self.scenario or {})
+        return World(knowledge.model, scenario, self.seed)
+
+
+class Agent:
+    """Keywords override the file's `agent` section.
+
+    A keyword that names a phase (`planner`, `expectations`, `explainer`, `formulator`,
+    `selector`) may also be given an implementation of it.
+    """
+
+    def __init__(self, knowledge: Knowledge, **options: Any) -> None:
+        self.knowledge = knowledge
+        self._own_phases = {
+            name: options.pop(name)
+            for name in Phases.__dataclass_fields__
+            if not isinstance(options.get(name, ""), str)
+        }
+        self.options = validate(AgentSpec, dict(knowledge.spec.agent) | options)
+        self._transport: Transport | None = None
+        self._early: list[Delivery] = []
+
+    def cycle(self) -> Cycle:
+        """A new cycle, for feeding by hand."""
+        model, options = self.knowledge.model, self.options
+        phases = Phases(
+            PLANNERS[options.planner](model),
+            options.expectation_kind(),
+            RuleExplainer(model),
+            RuleFormulator(model),
+            by_priority,
+        )
+        return Cycle(model, replace(phases, **self._own_phases), options.limits())
+
+    async def run(
+        self,
+        robot: Simulator | Robot | Broker | Transport | None = None,
+        *,
+        until_done: bool = True,
+        trace: str | Path | None = None,
+        story: TextIO | None = None,
+        verbose: bool = False,
+        publish_trace: bool = False,
+        on_event: Callable[[dict[str, Any]], object] | None = None,
+    ) -> RunEnded:
+        """Run until no goal can progress or, with `until_done` off, until `stop` is called."""
+        if self._transport:
+            raise GdaError("this agent is running already")
+        robot = robot or Simulator()
+        transport = self._connect(robot)
+        settings = self.options.model_dump() | dict.fromkeys(self._own_phases, "custom")
+        # Ids must differ between runs on a real robot, and repeat between runs of one seed.
+        run = f"seed{robot.seed}" if isinstance(robot, Simulator) else secrets.token_hex(6)
+        started = RunStarted(self.knowledge.model.name, run, self.knowledge.digest, settings)
+        with ExitStack() as stack:
+            sinks: list[Sink] = (
+                [stack.enter_context(closing(TraceFile(Path(trace))))] if trace else []
+            )
+            if story:
+                sinks.append(Story(story, verbose))
+            if on_event:
+                sinks.append(_each(on_event))
+            if publish_trace:
+                sinks.append(_each(lambda event: transport.send("trace", event)))
+            self._transport = transport
+            while self._early:
+                transport.deliver(self._early.pop(0))
+            try:
+                return await Loop(self.cycle(), transport, sinks).run(started, until_done)
+            finally:
+                self._transport = None
+
+    def add_goal(self, name: str, **goal: Any) -> None:
+        """Ask for a goal, with the keys of a `goal` message. The trace says what becomes of it."""
+        self._deliver(Message("goal", {"name": name, **goal}))
+
+    def drop_goal(self, name: str) -> None:
+        self._deliver(Message("goal", {"drop": name}))
+
+    def stop(self) -> None:
+        """Cancel what is running, and end the run. A second call waits for no confirmation."""
+        self._deliver(StopRequested())
+
+    def _deliver(self, delivery: Delivery) -> None:
+        if self._transport:
+            self._transport.deliver(delivery)
+        else:
+            self._early.append(delivery)
+
+    def _connect(self, robot: Simulator | Robot | Broker | Transport) -> Transport:
+        model = self.knowledge.model
+        if isinstance(robot, Simulator):
+            return SimulatedTransport(robot.world(self.knowledge))
+        if isinstance(robot, Robot):
+            return FunctionTransport(robot, model)
+        if isinstance(robot, Broker):
+            from gda.runtime.mqtt import MqttTransport
+
+            return MqttTransport(robot, model.name, TO_AGENT, "agent")
+        return robot
+
+
+def _each(take: Callable[[dict[str, Any]], object]) -> Sink:
+    def sink(entries: Sequence[Entry]) -> None:
+        for entry in entries:
+            take(record(entry))
+
+    return sink

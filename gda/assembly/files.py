@@ -1,0 +1,79 @@
+"""Knowledge files and scenario files, whole."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from gda.assembly.options import AgentSpec
+from gda.knowledge.definitions import build_model
+from gda.knowledge.document import read_document
+from gda.knowledge.includes import with_includes
+from gda.knowledge.model import Model
+from gda.knowledge.schema import KnowledgeSpec, Lines, about, validate
+from gda.knowledge.words import is_name
+from gda.simulation.scenario import Scenario, SimulationSpec, build_scenario
+
+
+class FileSpec(KnowledgeSpec):
+    """A gda knowledge file."""
+
+    agent: AgentSpec = about(
+        "How the agent plans, watches and retries.", AgentSpec.model_construct()
+    )
+    simulation: SimulationSpec = about(
+        "How the simulated world differs from all this.", SimulationSpec.model_construct()
+    )
+
+
+class ScenarioSpec(SimulationSpec):
+    """A gda scenario file."""
+
+    format: int = about("The version of this file format.", 1)
+    include: Lines = about("Other scenario files to read first, relative to this one.", [])
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    """All that a file says: the model, the agent's options, and the simulator's scenario."""
+
+    model: Model
+    scenario: Scenario
+    spec: FileSpec
+    document: Mapping[str, Any]
+
+    @cached_property
+    def digest(self) -> str:
+        said = self.spec.model_dump_json(exclude={"simulation", "agent"}, exclude_defaults=True)
+        return hashlib.sha256(said.encode()).hexdigest()[:16]
+
+    def read_scenario(self, source: str | Path | Mapping[str, Any]) -> Scenario:
+        if isinstance(source, Mapping):
+            document = with_includes([(source, None)])
+        else:
+            document = with_includes([(read_document(Path(source)), Path(source))])
+        return build_scenario(validate(ScenarioSpec, document), document, (), self.model)
+
+
+def assemble(*layers: Path | Mapping[str, Any]) -> Knowledge:
+    """Knowledge from files and from sections given in Python, each on top of those before."""
+    paths = [layer for layer in layers if isinstance(layer, Path)]
+    document = with_includes(
+        [(read_document(at), at) if isinstance(at, Path) else (at, None) for at in layers]
+    )
+    spec = validate(FileSpec, document)
+    stem = paths[0].stem if paths else "agent"
+    name = stem if is_name(stem) else "-".join(re.findall(r"\w+", stem)) or "agent"
+    model = build_model(spec, document, name)
+    scenario = build_scenario(spec.simulation, document, ("simulation",), model)
+    return Knowledge(model, scenario, spec, document)
+
+
+def define(**sections: Any) -> Knowledge:
+    """Knowledge from Python: each keyword is a section of a knowledge file."""
+    return assemble(sections)

@@ -1,0 +1,141 @@
+"""Warnings about valid knowledge: what can never apply, and what cannot be achieved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from gda.assembly.files import Knowledge
+from gda.assembly.planning import plan_each
+from gda.errors import Problem
+from gda.knowledge.dependencies import involved
+from gda.knowledge.document import Route, locate
+from gda.knowledge.evidence import culprit
+from gda.knowledge.formulas import Condition
+from gda.knowledge.model import Achieve, Action, Call, Method, Model, Work
+from gda.knowledge.syntax import NUMBER, Const, Literal, free, render
+from gda.planners.plan import NoPlan
+
+_Warning: TypeAlias = tuple[Route, str]
+
+_SECONDS_A_GOAL = 2.0
+
+
+def lint(knowledge: Knowledge) -> list[Problem]:
+    model = knowledge.model
+    found = [*_conditions(model), *_methods(model), *_goals(knowledge), *_timeouts(model)]
+    return [
+        locate(knowledge.document, route, f"warning: {text}", key=True) for route, text in found
+    ]
+
+
+def _conditions(model: Model) -> Iterator[_Warning]:
+    owners: list[tuple[Route, Condition]] = [
+        *[(("actions", a.name), a.pre) for a in model.actions.values()],
+        *[(("events", e.name), e.pre) for e in model.events.values()],
+        *[(("methods", m.name), m.pre) for m in model.methods.values()],
+        *[(("explanations", x.name), x.observed) for x in model.explanations.values()],
+        *[(("rules", r.name), r.when) for r in model.rules.values()],
+    ]
+    for route, condition in owners:
+        empty = [t for _, t in condition.params if t != NUMBER and not model.initial.members(t)]
+        if clash := _contradiction(condition):
+            yield route, f"'{route[1]}' can never apply: {clash}"
+        elif route[0] not in ("actions", "methods"):
+            continue  # These are about surprises, which is what the initial facts do not show.
+        elif empty:
+            yield route, f"'{route[1]}' cannot apply until the robot reports a {empty[0]}"
+        elif lacking := _lacking(model, condition):
+            yield route, f"'{route[1]}' needs {lacking}, which only a robot's report can give"
+
+
+def _contradiction(condition: Condition) -> str | None:
+    literals = [(part.literal, render(part.parts[0], {})) for part in condition.split]
+    for i, (first, first_text) in enumerate(literals):
+        for second, second_text in literals[i + 1 :]:
+            if first and second and first.ref == second.ref and _exclusive(first, second):
+                return f"'{first_text}' and '{second_text}' cannot both hold"
+    return None
+
+
+def _exclusive(a: Literal, b: Literal) -> bool:
+    if not (isinstance(a.value, Const) and isinstance(b.value, Const)):
+        return a.value == b.value and {a.op, b.op} == {"=", "!="}
+    x, y = a.value.value, b.value.value
+    if not (isinstance(x, float) and isinstance(y, float)):
+        return {a.op, b.op} == ({"=", "!="} if x == y else {"="})
+    samples = (x, y, (x + y) / 2, min(x, y) - 1, max(x, y) + 1)
+    return not any(_sign(s, x) in _SIGNS[a.op] and _sign(s, y) in _SIGNS[b.op] for s in samples)
+
+
+_SIGNS = {"<": (-1,), "<=": (-1, 0), "=": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
+
+
+def _sign(a: float, b: float) -> int:
+    return (a > b) - (a < b)
+
+
+def _lacking(model: Model, condition: Condition) -> str | None:
+    """A part on facts that the file never changes or senses, and that are not there at first."""
+    changeable = model.written.union(
+        *[event.effects.writes for event in model.events.values()],
+        [name for name, variable in model.vocabulary.variables.items() if variable.sense],
+    )
+    fixed = [part.parts[0] for part in condition.split if part.reads.isdisjoint(changeable)]
+    params = tuple(param for param in condition.params if param[0] in free(*fixed))
+    static = Condition(model.vocabulary, params, tuple(fixed))
+    if static.loose_numbers(()) or next(static.matches(model.initial, {}), None) is not None:
+        return None
+    return f"'{culprit(static, model.initial, {}).condition}'"
+
+
+def _methods(model: Model) -> Iterator[_Warning]:
+    for task, methods in model.task_methods.items():
+        if not _can_end(model, task):
+            yield ("methods", methods[0].name), f"the task '{task}' never ends: every method recurs"
+    for method in model.methods.values():
+        used = involved(model, *method.steps)
+        written = {name for a in used if isinstance(a, Action) for name in a.effects.writes}
+        for claim in method.achieves.split if method.achieves else ():
+            if claim.reads.isdisjoint(written) and method.steps:
+                text = render(claim.parts[0], {})
+                yield ("methods", method.name), f"no step of '{method.name}' can change '{text}'"
+
+
+def _can_end(model: Model, task: str) -> bool:
+    ending: set[str] = set()
+
+    def ends(method: Method) -> bool:
+        return all(not isinstance(s, Call) or s.action or s.name in ending for s in method.steps)
+
+    while more := {m.task for m in model.methods.values() if m.task and ends(m)} - ending:
+        ending |= more
+    return task in ending
+
+
+def _goals(knowledge: Knowledge) -> Iterator[_Warning]:
+    model = knowledge.model
+    for name, rule in model.rules.items():
+        if text := _out_of_reach(model, rule.goal.work):
+            yield ("rules", name), f"no action can change '{text}', which this rule's goal asks for"
+    for name, goal in model.goals.items():
+        _, outcome = next(plan_each(knowledge, {name: goal.work}, _SECONDS_A_GOAL))
+        if isinstance(outcome, NoPlan):
+            yield ("goals", name), f"'{name}' has no plan from the initial facts: {outcome.reason}"
+
+
+def _out_of_reach(model: Model, work: Work) -> str | None:
+    parts = work.condition.split if isinstance(work, Achieve) else ()
+    stuck = [part for part in parts if part.reads.isdisjoint(model.written)]
+    return render(stuck[0].parts[0], {}) if stuck and len(stuck) == len(parts) else None
+
+
+def _timeouts(model: Model) -> Iterator[_Warning]:
+    for name, action in model.actions.items():
+        fixed = action.duration.node if action.duration else None
+        if (
+            isinstance(fixed, Const)
+            and isinstance(fixed.value, float)
+            and fixed.value > action.timeout
+        ):
+            yield ("actions", name), f"'{name}' takes longer than its timeout; raise 'timeout'"

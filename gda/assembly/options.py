@@ -1,0 +1,68 @@
+"""The `agent` section: which implementation each phase has, and the agent's limits."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from gda.cycle.settings import Limits
+from gda.errors import suggest
+from gda.expectations import kinds
+from gda.knowledge.model import Model
+from gda.knowledge.schema import Count, Seconds, Spec, about
+from gda.planners.hierarchical import HierarchicalPlanner
+from gda.planners.plan import Planner
+
+EXPECTATIONS: dict[str, Callable[[int], kinds.ExpectationKind]] = {
+    "none": lambda k: kinds.NoExpectations,
+    "immediate": lambda k: kinds.Immediate,
+    "state": lambda k: kinds.WholeState,
+    "informed": lambda k: kinds.Informed,
+    "informed-k": lambda k: partial(kinds.InformedK, k=k),
+}
+
+PLANNERS: dict[str, Callable[[Model], Planner]] = {
+    "auto": HierarchicalPlanner,
+    "methods": partial(HierarchicalPlanner, search=False),
+    "search": partial(HierarchicalPlanner, methods=False),
+}
+
+_INFORMED_BY = re.compile(r"informed-([1-9][0-9]{0,8})")
+
+
+def _choice(what: str, valid: list[str], name: str) -> str:
+    name = name.lower()
+    if name not in valid and not ("informed-k" in valid and _INFORMED_BY.fullmatch(name)):
+        raise ValueError(f"no {what} is called '{name}'{suggest(name, valid)}")
+    return name
+
+
+class AgentSpec(Spec):
+    expectations: Annotated[
+        str, AfterValidator(partial(_choice, "kind of expectation", list(EXPECTATIONS)))
+    ] = about(f"One of {', '.join(EXPECTATIONS)}; `informed-3` sets `k` too.", "informed")
+    k: Annotated[int, Field(ge=1)] = about("Actions between two full checks of informed-k.", 5)
+    planner: Annotated[str, AfterValidator(partial(_choice, "planner", list(PLANNERS)))] = about(
+        "For goals: `auto` tries methods and then search; `methods` and `search` use only that.",
+        "auto",
+    )
+    budget: Annotated[int, Field(ge=1)] = about("Nodes that one plan may take.", 500_000)
+    confirm: bool = about("Sense a goal's conditions before reporting it achieved.", True)
+    retries: Count = about("How often one step is tried again before its goal fails.", 3)
+    backoff: Seconds = about("The wait before the first retry; it doubles up to 60s.", 0.5)
+    patience: Count = about("New plans that a goal may need without getting any nearer.", 25)
+    silence: Seconds = about("How long the robot may not answer before goals are blocked.", 60)
+
+    def expectation_kind(self) -> kinds.ExpectationKind:
+        numbered = _INFORMED_BY.fullmatch(self.expectations)
+        name, k = ("informed-k", int(numbered[1])) if numbered else (self.expectations, self.k)
+        return EXPECTATIONS[name](k)
+
+    def limits(self) -> Limits:
+        return Limits(
+            self.confirm, self.retries, self.backoff, self.patience, self.budget, self.silence
+        )

@@ -1,0 +1,73 @@
+"""Planning by itself, from a file's initial state."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterator, Mapping, Sequence
+
+from gda.assembly.files import Knowledge
+from gda.assembly.options import PLANNERS
+from gda.errors import InputError, suggest
+from gda.knowledge.lines import LineReader
+from gda.knowledge.model import Work
+from gda.knowledge.schema import WorkSpec, validate
+from gda.planners.plan import NoPlan, Plan, Planning, Request
+
+TIME_LIMIT = 30.0
+
+
+def wanted(
+    knowledge: Knowledge,
+    goal: str | None = None,
+    achieve: str | Sequence[str] | None = None,
+    task: str | None = None,
+) -> dict[str, Work]:
+    """What to plan for: the work given, one of the file's goals, or all of them by priority."""
+    model = knowledge.model
+    if goal and (achieve or task):
+        raise InputError("name a goal or say what to plan for, not both")
+    if achieve or task:
+        document = {"achieve": achieve or None, "task": task}
+        reader = LineReader.over(model, model.initial, document)
+        work = reader.work(validate(WorkSpec, document), (), reader.scope())(())
+        return {work.text(()): work}
+    if goal and goal not in model.goals:
+        raise InputError(f"no goal is called '{goal}'{suggest(goal, model.goals)}")
+    if not model.goals:
+        raise InputError(
+            f"{model.name} has no goals; add one, or say what to achieve or which task"
+        )
+    names = [goal] if goal else sorted(model.goals, key=lambda name: -model.goals[name].priority)
+    return {name: model.goals[name].work for name in names}
+
+
+def plan_each(
+    knowledge: Knowledge, works: Mapping[str, Work], time_limit: float, budget: float = math.inf
+) -> Iterator[tuple[str, Plan | NoPlan]]:
+    """Plan for each in turn, from where the plans before it end."""
+    state, end = knowledge.model.initial.copy(), time.monotonic() + time_limit
+    planner = PLANNERS[knowledge.spec.agent.planner](knowledge.model)
+    for name, work in works.items():
+        planning = Planning(planner(state, Request(work)), budget)
+        while (outcome := planning.advance(200)) is None:
+            if time.monotonic() >= end:
+                outcome = planning.give_up()
+                break
+        yield name, outcome
+        for step in outcome.steps if isinstance(outcome, Plan) else ():
+            state.update(step.action.effects.changes(state, step.args))
+        state.commit()
+
+
+def plan(
+    knowledge: Knowledge,
+    goal: str | None = None,
+    *,
+    achieve: str | Sequence[str] | None = None,
+    task: str | None = None,
+    time_limit: float = TIME_LIMIT,
+) -> Plan | NoPlan:
+    """A plan for a goal of the file (by default its foremost), for conditions, or for a task."""
+    works = wanted(knowledge, goal, achieve, task)
+    return next(plan_each(knowledge, works, time_limit))[1]

@@ -1,0 +1,30 @@
+"""The command group, and the one place where errors become exit statuses."""
+
+from typing import Any
+
+import click
+
+from gda.cli import check, goal, init, plan, run, schema, sim
+from gda.cli.conventions import Exit
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        from gda.errors import BrokerError, GdaError, InputError
+
+        try:
+            return super().invoke(ctx)
+        except GdaError as error:
+            click.echo(error, err=True)
+            statuses = {InputError: Exit.BAD_INPUT, BrokerError: Exit.NO_BROKER}
+            ctx.exit(statuses.get(type(error), Exit.FAILED))
+
+
+@click.group(
+    cls=_Group,
+    commands=[check.check, goal.goal, init.init, plan.plan, run.run, schema.schema, sim.sim],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="gda-runtime", prog_name="gda")
+def main() -> None:
+    """Goal-driven autonomy for robots. To see it work: gda run courier"""

@@ -1,0 +1,68 @@
+"""gda plan"""
+
+import sys
+from typing import Any
+
+import click
+
+from gda.cli import conventions
+from gda.cli.conventions import Exit
+
+
+@click.command(short_help="Plan from a file's initial state.")
+@conventions.source_argument
+@click.argument("problem", required=False)
+@click.option("--goal", metavar="NAME", help="Plan for this goal of the file only.")
+@click.option(
+    "--achieve", metavar="CONDITION", multiple=True, help="Plan for this; may be repeated."
+)
+@click.option("--task", help="Plan for this task.")
+@click.option("--time-limit", type=conventions.Duration(), default="30s", show_default=True)
+@click.option("--tree", is_flag=True, help="Show the tasks and methods behind the steps.")
+@conventions.json_option
+def plan(
+    source: str,
+    problem: str | None,
+    goal: str | None,
+    achieve: tuple[str, ...],
+    task: str | None,
+    time_limit: float,
+    tree: bool,
+    as_json: bool,
+) -> None:
+    """Print a plan for a file's goals, highest priority first, or say why there is none.
+
+    PROBLEM is a second file, with objects, initial facts and goals for the first.
+    """
+    import gda
+    from gda.assembly.planning import plan_each, wanted
+    from gda.knowledge.values import to_json
+
+    knowledge = gda.load(source, *filter(None, [problem]))
+    steps: list[str] = []
+    lines: list[str] = []
+    cost = 0.0
+    for name, outcome in plan_each(
+        knowledge, wanted(knowledge, goal, list(achieve), task), time_limit
+    ):
+        if isinstance(outcome, gda.NoPlan):
+            # After other goals' steps, a proof is only about the state that those steps led to.
+            status = "not-found" if steps and outcome.status == "impossible" else outcome.status
+            click.echo(f"no plan for {name} ({status}): {outcome.reason}", err=as_json)
+            if as_json:
+                conventions.echo_json({"status": status, "goal": name, "reason": outcome.reason})
+            sys.exit(Exit.BUDGET if status == "budget" else Exit.FAILED)
+        steps += [step.text for step in outcome.steps]
+        lines += ["  " * min(depth, 40) + label for depth, label in outcome.outline() if tree]
+        cost += outcome.cost
+    result: dict[str, Any] = {
+        "status": "solved",
+        "length": len(steps),
+        "cost": to_json(round(cost, 9)),
+    }
+    if as_json:
+        conventions.echo_json(result | {"steps": steps})
+        return
+    if steps:
+        click.echo("\n".join(lines or steps))
+    click.echo(f"steps: {result['length']}, cost: {result['cost']}", err=True)

@@ -1,0 +1,81 @@
+"""gda run"""
+
+import sys
+
+import click
+
+from gda.cli import conventions
+from gda.cli.conventions import Exit
+
+
+@click.command(short_help="Run an agent, against a simulator or a robot on a broker.")
+@conventions.source_argument
+@click.option(
+    "--broker", metavar="URL", help="mqtt://HOST:PORT. Without it, the world is simulated."
+)
+@click.option(
+    "--expectations",
+    metavar="KIND",
+    help="none, immediate, state, informed, informed-k or informed-3.",
+)
+@click.option(
+    "--confirm/--no-confirm", default=None, help="Sense a goal before calling it achieved."
+)
+@conventions.seed_option
+@conventions.scenario_option
+@conventions.name_option
+@click.option(
+    "--until-done", is_flag=True, help="End once no goal can progress; on when simulating."
+)
+@click.option("--trace", metavar="FILE", help="Write every event to FILE, as JSON Lines.")
+@click.option("--publish-trace", is_flag=True, help="Send every event to the `trace` topic.")
+@conventions.json_option
+@click.option("-v", "--verbose", is_flag=True, help="Tell of sensing and results too.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only the result.")
+def run(
+    source: str,
+    broker: str | None,
+    expectations: str | None,
+    confirm: bool | None,
+    seed: int,
+    scenario: str | None,
+    name: str | None,
+    until_done: bool,
+    trace: str | None,
+    publish_trace: bool,
+    as_json: bool,
+    verbose: bool,
+    quiet: bool,
+) -> None:
+    """Run the agent of a knowledge file, or of a bundled world such as courier or marsworld."""
+    import gda
+
+    if broker is not None and scenario:
+        raise click.UsageError("a scenario is for the simulator; give it to 'gda sim'")
+    options = {"expectations": expectations, "confirm": confirm}
+    agent = gda.Agent(
+        gda.load(source, seed=seed, name=name),
+        **{k: v for k, v in options.items() if v is not None},
+    )
+    running = agent.run(
+        gda.Simulator(seed, scenario) if broker is None else gda.Broker(broker),
+        until_done=until_done or broker is None,
+        trace=trace,
+        story=None if quiet else sys.stderr,
+        verbose=verbose,
+        publish_trace=publish_trace,
+    )
+    result = conventions.run_async(running, agent.stop)
+    if as_json:
+        conventions.echo_json(vars(result))
+    else:
+        from gda.runtime.story import printable
+
+        for goal, reason in result.reasons.items():
+            click.echo(printable(f"failed: {goal}: {reason}"))
+        click.echo(
+            f"achieved: {len(result.achieved)}, failed: {len(result.failed)}, "
+            f"actions: {result.actions}, discrepancies: {result.discrepancies}, "
+            f"sensing cost: {result.sensing_cost}"
+        )
+    sys.exit(Exit.FAILED if result.failed else Exit.DONE)

@@ -1,0 +1,1 @@
+"""All waiting: the loop, the transports and trace output."""

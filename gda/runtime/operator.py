@@ -1,0 +1,93 @@
+"""The operator's end of the native protocol: ask a running agent, until it answers."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from gda.errors import GdaError, InputError
+from gda.knowledge.values import Json
+from gda.runtime.broker import Broker
+from gda.runtime.mqtt import MqttTransport
+from gda.runtime.transport import Message
+
+_ENDS = ("achieved", "failed", "dropped")
+_RESEND = 1.0
+_RETAINED_WITHIN = 0.3
+
+
+class NoAnswer(GdaError):
+    """The agent did not answer in the time allowed."""
+
+
+class Operator:
+    def __init__(self, link: MqttTransport, name: str) -> None:
+        self._link, self._name = link, name
+
+    async def ask(self, request: dict[str, Json], seconds: float) -> dict[str, Json]:
+        """The first answer to a request."""
+        id_ = secrets.token_hex(8)
+        return await self._insist(
+            request | {"id": id_}, seconds, lambda told: told if told.get("id") == id_ else None
+        )
+
+    async def await_end(self, name: str, seconds: float) -> dict[str, Json]:
+        """A goal's final status: as it is announced or, if that is missed, from the list."""
+
+        def ended(told: dict[str, Json]) -> dict[str, Json] | None:
+            named = (entry for entry in told.get("goals", [told]) if entry.get("name") == name)
+            return next((entry for entry in named if entry.get("status") in _ENDS), None)
+
+        return await self._insist({"list": True}, seconds, ended)
+
+    async def _insist(
+        self,
+        request: dict[str, Json],
+        seconds: float,
+        pick: Callable[[dict[str, Json]], dict[str, Json] | None],
+    ) -> dict[str, Json]:
+        """Send the request again and again, until `pick` finds its answer in what comes back."""
+        link = self._link
+        end, resend = link.now() + seconds, 0.0
+        while link.now() < end:
+            if link.now() >= resend:
+                link.send("goal", request)
+                resend = link.now() + _RESEND
+            message = await link.receive(min(resend, end))
+            told = message.payload if isinstance(message, Message) else None
+            if isinstance(told, dict) and (answer := pick(told)):
+                return answer
+        raise NoAnswer(f"gave up waiting for the agent '{self._name}'")
+
+
+@asynccontextmanager
+async def operate(broker: Broker, name: str | None) -> AsyncIterator[Operator]:
+    """Without a name, it talks to the only agent that is online."""
+    name = name or await _only_agent(broker)
+    link = MqttTransport(broker, name, ["goal-status", "goals"], None)
+    try:
+        await link.open()
+        yield Operator(link, name)
+    finally:
+        await link.close()
+
+
+async def _only_agent(broker: Broker) -> str:
+    link, online = MqttTransport(broker, "+", ["agent"], None), set()
+    try:
+        await link.open()
+        end = link.now() + _RETAINED_WITHIN
+        while delivery := await link.receive(end):
+            if isinstance(delivery, Message) and delivery.payload == {"status": "online"}:
+                online.add(delivery.leaf.split("/")[1])
+    finally:
+        await link.close()
+    if len(online) != 1:
+        found = (
+            f"these agents are online: {', '.join(sorted(online))}"
+            if online
+            else "no agent is online"
+        )
+        raise InputError(f"{found} at {broker}; name one with --agent")
+    return online.pop()

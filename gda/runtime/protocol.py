@@ -1,0 +1,157 @@
+"""The agent's end of the native protocol: messages to inputs, commands to messages."""
+
+from __future__ import annotations
+
+import math
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from pydantic_core import from_json
+from typing_extensions import TypedDict
+
+from gda.cycle import commands, events
+from gda.knowledge.values import Json
+from gda.runtime.transport import Message, Transport
+
+TO_AGENT = ("observe", "result", "goal", "robot")
+TO_ROBOT = ("command", "sense", "cancel", "query")
+MAX_PAYLOAD = 16 * 2**20
+
+_Text = Annotated[str, Field(min_length=1, max_length=200)]
+_Id = _Text | Annotated[int, Field(gt=-(2**63), lt=2**63)]
+_CHECKED = ConfigDict(strict=True, allow_inf_nan=False, defer_build=True)
+
+
+@with_config(_CHECKED)
+class _News(TypedDict, total=False):
+    facts: dict[str, Json] | None
+    objects: dict[str, list[str]] | None
+    forget: list[str] | None
+
+
+@with_config(_CHECKED)
+class _Report(_News, total=False):
+    time: float | None
+    boot: _Text | float | None
+    seq: float | None
+
+
+@with_config(_CHECKED)
+class _Result(_Report):
+    id: _Text
+    status: Literal["running", "succeeded", "failed", "cancelled", "unknown"]
+    reason: NotRequired[Json]
+
+
+@with_config(_CHECKED)
+class _Order(_News, total=False):
+    id: _Id | None
+    name: _Text
+    drop: _Text
+    list: Literal[True]
+
+
+@with_config(_CHECKED)
+class _Presence(TypedDict):
+    status: Literal["online", "offline"]
+
+
+_SHAPES: dict[str, TypeAdapter[Json]] = {
+    "observe": TypeAdapter(_Report),
+    "result": TypeAdapter(_Result),
+    "goal": TypeAdapter(_Order),
+    "robot": TypeAdapter(_Presence),
+}
+
+
+def parse(leaf: str, raw: bytes) -> Message | events.MessageIgnored:
+    """`NaN` gets through here, so that it costs one fact and not its whole message."""
+    if len(raw) > MAX_PAYLOAD:
+        return events.MessageIgnored(leaf, f"larger than the limit of {MAX_PAYLOAD >> 20} MB")
+    try:
+        return Message(leaf, from_json(raw.removeprefix(b"\xef\xbb\xbf")))
+    except ValueError as error:
+        return events.MessageIgnored(leaf, f"not JSON: {error}")
+
+
+class Wire:
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+        self._robot_ahead: float | None = None
+        """How far the robot's clock is ahead of the transport's, if the robot sends `time`."""
+
+    def read(self, message: Message) -> events.Input:
+        leaf, payload = message
+        if leaf not in _SHAPES:
+            return events.MessageIgnored(leaf, "not a topic that an agent reads")
+        try:
+            fields = _SHAPES[leaf].validate_python(payload)
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"][:2])) or "the payload"
+            return events.MessageIgnored(leaf, f"{where[:100]}: {first['msg']}")
+        if leaf == "robot":
+            return events.RobotAnnounced(fields["status"])
+        news = _plain(fields.get("facts")), fields.get("objects"), fields.get("forget")
+        if leaf == "goal":
+            if "drop" in fields:
+                return events.DropRequested(fields["drop"], fields.get("id"))
+            if "list" in fields:
+                return events.ListRequested(fields.get("id"))
+            if "name" not in fields:
+                return events.MessageIgnored(leaf, "it needs a 'name', a 'drop' or a 'list'")
+            goal = {key: _bounded(value) for key, value in payload.items() if key not in fields}
+            return events.GoalRequested(fields["name"], goal, fields.get("id"), *news)
+        if not fields:
+            return events.MessageIgnored(leaf, 'it has no "facts"; send {"facts": {...}}')
+        if fields.get("time") is not None:
+            self._robot_ahead = fields["time"] - self._transport.now()
+        boot = None if fields.get("boot") is None else str(fields["boot"])
+        if leaf == "observe":
+            return events.Observed(*news, boot, fields.get("seq"))
+        reason = str(fields["reason"])[:1000] if fields.get("reason") else None
+        return events.ResultReceived(
+            *news, boot, fields.get("seq"), fields["id"], fields["status"], reason
+        )
+
+    def write(self, command: commands.Command) -> None:
+        transport = self._transport
+        match command:
+            case commands.Start(id_, action, args, within):
+                ahead = self._robot_ahead
+                now = transport.wall_time() if ahead is None else transport.now() + ahead
+                expires = round(now + within, 3)
+                transport.send(
+                    "command", {"id": id_, "action": action, "args": args, "expires": expires}
+                )
+            case commands.Sense(id_, variables):
+                transport.send("sense", {"id": id_, "variables": variables})
+            case commands.Query(id_):
+                transport.send("query", {"id": id_})
+            case commands.Cancel(id_):
+                transport.send("cancel", {"id": id_})
+            case commands.TellStatus():
+                told = {key: value for key, value in vars(command).items() if value is not None}
+                transport.send("goal-status", told)
+            case commands.TellGoals(request_id, goals):
+                transport.send("goals", {"id": request_id, "goals": goals})
+
+
+def _plain(facts: dict[str, Json] | None) -> dict[str, Json] | None:
+    for key, value in facts.items() if facts else ():
+        if facts and type(value) not in (bool, str):
+            facts[key] = _bounded(value)
+    return facts
+
+
+def _bounded(value: Json, depth: int = 0) -> Json:
+    """The value, with whatever JSON cannot carry turned into text that will be refused by name."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else str(value)
+    if isinstance(value, int):
+        return value if abs(value) < 2**63 else float(value) if abs(value) < 1e300 else "inf"
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, list | tuple) and depth == 0:
+        return [_bounded(item, 1) for item in value]
+    return {"unreadable": type(value).__name__}

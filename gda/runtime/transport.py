@@ -1,0 +1,89 @@
+"""What the loop needs from a link to a robot, and the inbox that every such link delivers to."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import time
+from collections import deque
+from typing import NamedTuple, TypeAlias
+
+from gda.cycle.events import Input
+from gda.knowledge.values import Json
+
+INBOX_SIZE = 10_000
+
+
+class Message(NamedTuple):
+    leaf: str
+    payload: Json
+
+
+Delivery: TypeAlias = Message | Input
+"""A message in the native protocol, or news of the link itself."""
+
+
+class Transport:
+    """A link on the real clock. Subclasses say how to open it and where messages go."""
+
+    def __init__(self) -> None:
+        self._inbox: deque[Delivery] = deque()
+        self._waiter: asyncio.Future[None] | None = None
+        self._origin = time.time() - time.monotonic()
+        self._streak = 0
+
+    async def open(self) -> None:
+        """Connect, and deliver `Connected`."""
+
+    async def close(self) -> None:
+        """Send what is still queued, and disconnect."""
+
+    def send(self, leaf: str, payload: dict[str, Json]) -> None:
+        raise NotImplementedError
+
+    def now(self) -> float:
+        """Unix time at the start plus the time since: setting the clock moves no timeout."""
+        return self._origin + time.monotonic()
+
+    def wall_time(self) -> float:
+        return time.time()
+
+    def deliver(self, delivery: Delivery) -> None:
+        self._inbox.append(delivery)
+        self._wake()
+
+    @property
+    def drained(self) -> bool:
+        return not self._inbox
+
+    @property
+    def congested(self) -> bool:
+        return len(self._inbox) >= INBOX_SIZE
+
+    async def receive(self, until: float) -> Delivery | None:
+        """The next delivery, or `None` once it is `until` and there is none."""
+        if not self._inbox:
+            await self._wait(until)
+        elif self._is_hogging():
+            await asyncio.sleep(0)
+        return self._inbox.popleft() if self._inbox else None
+
+    async def _wait(self, until: float) -> None:
+        loop = asyncio.get_running_loop()
+        self._waiter, self._streak = loop.create_future(), 0
+        delay = max(until - self.now(), 0.0)
+        timer = loop.call_later(delay, self._wake) if until < math.inf else None
+        try:
+            await self._waiter
+        finally:
+            if timer:
+                timer.cancel()
+
+    def _is_hogging(self) -> bool:
+        """Other tasks and signal handlers get a turn now and then, however busy this link is."""
+        self._streak += 1
+        return self._streak % 64 == 0
+
+    def _wake(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
