@@ -10,13 +10,13 @@ does; `not` swaps the two, so an unknown fact satisfies neither `leak` nor `not 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import CodeType
 from typing import Any, TypeAlias
 
 from gda.knowledge import values
 from gda.knowledge.fixpoint import Fixpoint
-from gda.knowledge.state import MEMBER
+from gda.knowledge.state import MEMBER, State
 from gda.knowledge.syntax import (
     BOOLEAN,
     COMPARISONS,
@@ -33,6 +33,7 @@ from gda.knowledge.syntax import (
     conjuncts,
     free,
     is_simple,
+    walk,
 )
 from gda.knowledge.vocabulary import Vocabulary
 
@@ -360,5 +361,13 @@ def _axiom(vocabulary: Vocabulary, name: str, sure: bool) -> Callable[..., Any]:
             function = Compiler(vocabulary, axiom.params).test([axiom.body], sure)
         else:
             function = Compiler(vocabulary, axiom.params).number(axiom.body)
-        vocabulary.compiled[name, sure] = function
+        searches = cycle or any(isinstance(node, Quantified) for node in walk(axiom.body))
+        vocabulary.compiled[name, sure] = partial(_recall, function) if searches else function
     return vocabulary.compiled[name, sure]
+
+
+def _recall(function: Callable[..., Any], state: State, args: values.Args) -> Any:
+    key = function, args
+    if key not in state.memo:
+        state.memo[key] = function(state, args)
+    return state.memo[key]

@@ -10,7 +10,7 @@ from gda.knowledge.values import Args
 _Question: TypeAlias = tuple[str, Args]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fixpoint:
     """Answers with the least fixed point, by a work list, so depth costs no Python stack.
 

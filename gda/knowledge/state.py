@@ -41,6 +41,8 @@ class State:
         self.trail: list[Change] = []
         self.revisions: defaultdict[str, int] = defaultdict(int)
         """How often each variable has changed, for whoever caches what follows from it."""
+        self.memo: dict[object, Any] = {}
+        """For results that hold until the next change."""
         self._indexes: dict[tuple[str, tuple[int, ...]], Index] = {}
         self._upkeep: dict[str, list[tuple[Callable[[Args], Any], Index]]] = {}
         self._digests = [0]
@@ -129,6 +131,8 @@ class State:
         else:
             self.values[fact] = new
         self.revisions[variable] += 1
+        if self.memo:
+            self.memo = {}
         if variable not in self._upkeep:
             return
         gone, come = _row(fact, old), _row(fact, new)

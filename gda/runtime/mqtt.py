@@ -102,7 +102,7 @@ class MqttTransport(Transport):
                     delay = _RECONNECT[0]
                     if not first.done():
                         first.set_result(None)
-                    await self._listen(client)
+                    await anext(client.messages)  # Nothing is queued, so this ends with the link.
             except (aiomqtt.MqttError, UnicodeError) as error:
                 if not first.done():
                     raise BrokerError(f"cannot use the broker at {self._broker}: {error}") from None
@@ -118,7 +118,17 @@ class MqttTransport(Transport):
             delay = min(delay * 2, _RECONNECT[1])
 
     def _new_client(self) -> aiomqtt.Client:
-        broker = self._broker
+        broker, take = self._broker, self._take
+
+        class Direct(asyncio.Queue[aiomqtt.Message]):
+            """Hands each message on at once, which saves three turns of the event loop.
+
+            The client reads one packet a turn, so a flood waits in the broker and not in memory.
+            """
+
+            def put_nowait(self, item: aiomqtt.Message) -> None:
+                take(item)
+
         client = aiomqtt.Client(
             broker.host,
             broker.port,
@@ -131,6 +141,7 @@ class MqttTransport(Transport):
             tls_context=ssl.create_default_context() if broker.tls else None,
             socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
             logger=_QUIET,
+            queue_type=Direct,
         )
         client.pending_calls_threshold = _OUTBOX_SIZE
         return client
@@ -149,13 +160,10 @@ class MqttTransport(Transport):
             self.send("goal-status", payload)
         self.deliver(Connected())
 
-    async def _listen(self, client: aiomqtt.Client) -> None:
-        async for message in client.messages:
-            leaf = message.topic.value.removeprefix(self._prefix)
-            if not message.retain or leaf.rpartition("/")[2] == "agent":
-                self.deliver(parse(leaf, message.payload))
-            elif leaf != "robot":
-                self.deliver(MessageIgnored(leaf, "it was retained, so it may be long out of date"))
-            # A robot's retained status is old news: the survey on connecting finds out for sure.
-            while self.congested:  # noqa: ASYNC110
-                await asyncio.sleep(0.001)
+    def _take(self, message: aiomqtt.Message) -> None:
+        leaf = message.topic.value.removeprefix(self._prefix)
+        if not message.retain or leaf.rpartition("/")[2] == "agent":
+            self.deliver(parse(leaf, message.payload))
+        elif leaf != "robot":
+            self.deliver(MessageIgnored(leaf, "it was retained, so it may be long out of date"))
+        # A robot's retained status is old news: the survey on connecting finds out for sure.

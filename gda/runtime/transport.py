@@ -11,8 +11,6 @@ from typing import NamedTuple, TypeAlias
 from gda.cycle.events import Input
 from gda.knowledge.values import Json
 
-INBOX_SIZE = 10_000
-
 
 class Message(NamedTuple):
     leaf: str
@@ -55,10 +53,6 @@ class Transport:
     @property
     def drained(self) -> bool:
         return not self._inbox
-
-    @property
-    def congested(self) -> bool:
-        return len(self._inbox) >= INBOX_SIZE
 
     async def receive(self, until: float) -> Delivery | None:
         """The next delivery, or `None` once it is `until` and there is none."""

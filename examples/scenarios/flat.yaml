@@ -1,0 +1,3 @@
+# The battery drops too low to drive on.
+surprises:
+  - {when: [carrying sample], set: [battery = 3]}

@@ -1,0 +1,3 @@
+# The first pick fails.
+surprises:
+  - {during: pick, fail: the gripper jammed}
