@@ -96,6 +96,8 @@ def read_document(path: Path) -> Table:
 
 def parse_document(text: str, file: str) -> Table:
     text = unicodedata.normalize("NFC", text)
+    # Text copied from a page often has no-break spaces, which YAML does not take for spaces.
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     builder = _Builder(file, re.split("\r\n|[\n\r\x85\u2028\u2029]", text))
     try:
         for event in yaml.parse(text, _LOADER):
@@ -117,6 +119,10 @@ def _advise(error: yaml.MarkedYAMLError, line: str) -> str:
     said = f"{error.problem} {error.context or ''}"
     if "\t" in line[: len(line) - len(line.lstrip()) + 1]:
         advice = "YAML does not allow tabs; indent with spaces"
+    elif "nesting" in said:
+        advice = f"nothing may be nested more than {MAX_DEPTH} deep"
+    elif line.lstrip().startswith("```"):
+        advice = "remove the code fence"
     elif call := respell_call(line):
         advice = call
     elif re.search(r"[\[,-]\s*!", line):
@@ -215,6 +221,8 @@ class _Builder:
             if data in top.data:
                 line = top.data.spots[data][0].line + 1
                 raise spot.error(f"'{data}' is already given on line {line}; merge or rename one")
+            if top.flow and ":" in data and not spot.quoted:
+                raise spot.error(f"put a space after the ':', as in '{data.replace(':', ': ', 1)}'")
             if top.flow and spot.line < len(self.lines) and spot.column:
                 self._refuse_question_mark(data, spot)
             top.key = data, spot

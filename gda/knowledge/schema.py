@@ -39,6 +39,8 @@ def _or_cost(value: object) -> object:
 
 
 def _or_call(value: object) -> object:
+    if isinstance(value, str) and value.startswith("achieve "):
+        raise ValueError(f"write 'achieve: [{value.removeprefix('achieve ')}]'")
     return {"task": value} if isinstance(value, str) else value
 
 
@@ -62,7 +64,6 @@ class Spec(BaseModel):
         frozen=True,
         defer_build=True,
         allow_inf_nan=False,
-        use_attribute_docstrings=False,
     )
 
     @model_validator(mode="before")
@@ -192,10 +193,9 @@ class KnowledgeSpec(Spec):
 _S = TypeVar("_S", bound=Spec)
 
 _WANTED = {
-    "dict_type": "expected 'key: value' pairs here",
-    "model_type": "expected 'key: value' pairs here",
+    "dict_type": "expected {name: value} pairs here",
     "list_type": "expected a list here, as in [first, second]",
-    "string_type": "expected a word or a line of words here; if it has ': ' in it, take that out",
+    "string_type": "expected words here, as in 'battery = 100', with no ': ' or brackets",
     "float_parsing": "expected a number, such as 2 or 0.5",
     "int_parsing": "expected a whole number",
     "bool_parsing": "expected true or false",
@@ -217,9 +217,12 @@ def _problem(spec: type[Spec], document: Mapping[str, Any], detail: ErrorDetails
     if kind == "extra_forbidden":
         key = str(route[-1])
         hint = suggest(key, _keys_at(spec, route[:-1]))
-        if ":" in key:
-            hint = "; put a space after the ':'"
         return locate(document, route, f"unknown key '{key}'{hint}", key=True)
+    if kind == "model_type":
+        keys = ", ".join(_keys_at(spec, route))
+        return locate(
+            document, route, f"expected {{key: value}} pairs here, with keys from: {keys}"
+        )
     if kind == "missing":
         return locate(document, route, f"'{route[-1]}' is missing; add it")
     message = detail["msg"].removeprefix("Value error, ").replace("Input should", "this should")
@@ -231,14 +234,14 @@ def _keys_at(spec: type[Spec], route: tuple[int | str, ...]) -> list[str]:
     steps = iter(route)
     for step in steps:
         annotation = spec.model_fields[str(step)].annotation
-        spec = next(_specs_in(annotation))
+        spec = next(specs_in(annotation))
         if getattr(annotation, "__origin__", None) in (dict, list):
             next(steps, None)
     return list(spec.model_fields)
 
 
-def _specs_in(annotation: Any) -> Iterator[type[Spec]]:
+def specs_in(annotation: Any) -> Iterator[type[Spec]]:
     if isinstance(annotation, type) and issubclass(annotation, Spec):
         yield annotation
     for inner in get_args(annotation):
-        yield from _specs_in(inner)
+        yield from specs_in(inner)

@@ -13,12 +13,14 @@ MAX_WORDS = 400
 
 _LETTER = r"""[^\s()\[\]{}=<>!+*/,$?&|:;"'#±≤≥≠\\\-\x00-\x1f\x7f-\x9f]"""
 _NAME = rf"{_LETTER}+(?:-{_LETTER}+)*"
-_WORD = re.compile(rf"\+/?-|±|[-+<>!=]=|[\d.]+[eE]\+\d+|\$?{_NAME}|\S")
+_WORD = re.compile(rf"\+/?-|±|[-+<>!=]=|=[<>]|[\d.]+[eE]\+\d+|\$?{_NAME}|\S")
 _IS_NAME = re.compile(_NAME)
 _SYNONYMS = {"==": "=", "±": "+-", "+/-": "+-", "≤": "<=", "≥": ">=", "≠": "!="}
 _FOREIGN = {
     "?": "a parameter starts with '$': write $x, not ?x",
     "!": "write 'not', as in 'not leak'",
+    "=>": "write '>=', or 'if ... then ...'",
+    "=<": "write '<='",
     "&": "write 'and'",
     "|": "write 'or'",
     ",": "arguments are separated by spaces, as in 'on $x $y', and decimals take a point;"

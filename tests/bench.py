@@ -1,0 +1,107 @@
+"""A cycle on a bench: the test plays the robot and the clock, in the protocol's own messages."""
+
+import asyncio
+import math
+
+import gda
+from gda.cycle import events
+from gda.runtime.protocol import Wire
+from gda.runtime.trace import record
+from gda.runtime.transport import Message
+
+
+class Bench:
+    def __init__(self, knowledge, **options):
+        self.cycle = gda.Agent(knowledge, **options).cycle()
+        self.time = 0.0
+        self.sent = []
+        self.trace = []
+        self._wire = Wire(self)
+        self.feed(events.RunStarted("test", "t", "", {}))
+
+    def now(self):
+        return self.time
+
+    wall_time = now
+
+    def send(self, leaf, payload):
+        self.sent.append((leaf, payload))
+
+    def feed(self, event):
+        commands, entries = self.cycle.step(event, self.time)
+        self.trace += map(record, entries)
+        for command in commands:
+            self._wire.write(command)
+
+    def tell(self, leaf, **payload):
+        self.feed(self._wire.read(Message(leaf, payload)))
+
+    def connect(self, facts=None):
+        self.feed(events.Connected())
+        self.answer(facts)
+        return self
+
+    def observe(self, facts, **more):
+        self.tell("observe", facts=facts, **more)
+
+    def answer(self, facts=None, **more):
+        """Answer the latest sense."""
+        self.tell("result", id=self.last("sense")["id"], status="succeeded", facts=facts, **more)
+
+    def finish(self, facts=None, status="succeeded", **more):
+        """Give the latest command a result."""
+        self.tell("result", id=self.last("command")["id"], status=status, facts=facts, **more)
+
+    def wait(self, seconds):
+        end = self.time + seconds
+        while self.cycle.due <= end:
+            self.time = max(self.time, self.cycle.due)
+            self.feed(events.TimePassed())
+        self.time = end
+
+    def all(self, leaf):
+        return [payload for sent, payload in self.sent if sent == leaf]
+
+    def last(self, leaf):
+        return self.all(leaf)[-1]
+
+    @property
+    def actions(self):
+        return [" ".join(map(str, [c["action"], *c["args"]])) for c in self.all("command")]
+
+    def statuses(self, name):
+        return [told["status"] for told in self.all("goal-status") if told["name"] == name]
+
+    def events(self, kind):
+        return [event for event in self.trace if event["event"] == kind]
+
+    def believes(self, key):
+        return self.cycle.beliefs.state.get(tuple(key.split()))
+
+    @property
+    def waiting_for_nothing(self):
+        return self.cycle.due == math.inf
+
+
+class Run:
+    """A whole run against the simulator."""
+
+    def __init__(self, knowledge, seed=0, scenario=None, **options):
+        from gda.runtime.simulated import SimulatedTransport
+
+        self.world = gda.Simulator(seed, scenario).world(knowledge)
+        self.trace = []
+        agent = gda.Agent(knowledge, **options)
+        self.result = asyncio.run(
+            agent.run(SimulatedTransport(self.world), on_event=self.trace.append)
+        )
+
+    events = Bench.events
+
+    @property
+    def actions(self):
+        dispatched = self.events("action-dispatched")
+        return [" ".join(map(str, [e["action"], *e["args"]])) for e in dispatched]
+
+    def truth(self, key):
+        return self.world.state.get(tuple(key.split()))

@@ -1,0 +1,47 @@
+import os
+from pathlib import Path
+
+import pytest
+from bench import Bench
+from mosquitto import Mosquitto
+from processes import Processes
+
+import gda
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"a skipped test is a failure in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def broker(tmp_path):
+    with Mosquitto(tmp_path) as running:
+        yield running
+
+
+@pytest.fixture
+def processes(tmp_path):
+    with Processes(tmp_path) as started:
+        yield started
+
+
+@pytest.fixture
+def design_courier():
+    """The file that outside programs are written against, as it stands."""
+    path = ROOT.parent / "shared" / "design" / "courier.yaml"
+    if not path.exists():
+        pytest.skip("../shared/design/courier.yaml is not beside the checkout")
+    return path
+
+
+@pytest.fixture
+def courier():
+    """The courier's cycle, with the test as its robot, just after its first command."""
+    return Bench(gda.load("courier")).connect()
