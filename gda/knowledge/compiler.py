@@ -93,7 +93,7 @@ class Compiler:
     def effects(self, effects: Sequence[Effect]) -> Callable[..., Any]:
         """The new values, all computed from the state before. Of true and false, true wins."""
         lines = ["out = {}"]
-        for effect in sorted(effects, key=lambda effect: effect.value != Const(False)):
+        for effect in sorted(effects, key=lambda effect: not _is_false(effect.value)):
             env, indent = self._given, ""
             if effect.params or effect.when:
                 clauses, env = self._join(effect.params, effect.when, env, True)
@@ -165,10 +165,11 @@ class Compiler:
             case Param(name):
                 return env[name][0]
             case Ref(name) if name in self._vocabulary.axioms:
-                return self._axiom(node, env, True)
+                value, unknown = self._axiom(node, env, True), self._any_unknown(node, env)
+                return f"(NAN if {unknown} else {value})" if unknown else value
             case Ref():
-                unknown = ", NAN" if self._is_number(node, env) else ""
-                return f"v.get({self._fact(node, env)}{unknown})"
+                default = ", NAN" if self._is_number(node, env) else ""
+                return f"v.get({self._fact(node, env)}{default})"
             case Quantified(_, params, body):
                 low, high = (self._join(params, conjuncts(body), env, s)[0] for s in (True, False))
                 return f"span(sum(1.0 {low}), sum(1.0 {high}))"
@@ -217,11 +218,15 @@ class Compiler:
             # Whether an unset `sense` fact is unknown depends on whose state this is.
             read = "s.get({})" if variable.sense else "v.get({}, False)"
             test = f"({read.format(self._fact(ref, env))} is not False)"
-        computed = [self._value(arg, env) for arg in ref.args if not is_simple(arg)]
-        if not computed:
+        unknown = self._any_unknown(ref, env)
+        if not unknown:
             return test
-        unknown = f"None in {_tuple(computed)}"
         return f"(not {unknown} and {test})" if sure else f"({unknown} or {test})"
+
+    def _any_unknown(self, ref: Ref, env: Env) -> str:
+        """A test for an unknown argument; empty where there can be none."""
+        computed = [self._value(arg, env) for arg in ref.args if not is_simple(arg)]
+        return f"None in {_tuple(computed)}" if computed else ""
 
     def _comparison(self, op: str, left: Node, right: Node, env: Env) -> str:
         a, b = self._value(left, env), self._value(right, env)
@@ -281,7 +286,7 @@ class Compiler:
     def _columns(self, part: Node) -> tuple[Node, ...] | None:
         """The part as a row of its variable's index, if it is one."""
         literal = as_literal(part)
-        if literal is None or literal.op != "=" or literal.value == Const(False):
+        if literal is None or literal.op != "=" or _is_false(literal.value):
             return None
         variable = self._vocabulary.variables.get(literal.ref.name)
         if variable is None or variable.value == NUMBER:
@@ -293,7 +298,8 @@ class Compiler:
         assert assignment
         name, source = assignment
         local, type_ = env[name] = self._local(), unbound.pop(name)
-        known = f"{local} == {local}" if type_ == NUMBER else self._member(local, type_)
+        # Neither an unknown number nor an interval surely equals itself.
+        known = f"equal({local}, {local})" if type_ == NUMBER else self._member(local, type_)
         return [f"for {local} in ({self._value(source, env)},) if {known}"]
 
     def _scan(self, part: Node, env: Env, unbound: dict[str, str]) -> list[str]:
@@ -318,6 +324,11 @@ class Compiler:
         key = keys[0] if len(keys) == 1 else _tuple(keys)
         spec = self._constant((variable.name, keyed))
         return [f"for {_tuple(row)} in s.index({spec}).get({key}, ())", *tests]
+
+
+def _is_false(node: Node) -> bool:
+    """Comparing nodes would not do, as 0 equals false in Python."""
+    return isinstance(node, Const) and node.value is False
 
 
 def _assignment(part: Node, env: Env) -> tuple[str, Node] | None:

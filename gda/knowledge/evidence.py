@@ -18,6 +18,7 @@ from gda.knowledge.syntax import (
     conjuncts,
     free,
     render,
+    walk,
 )
 from gda.knowledge.values import Args, Fact, Value, show
 from gda.knowledge.vocabulary import Vocabulary
@@ -121,7 +122,7 @@ def unmet(condition: Condition, state: State, args: Args) -> Iterator[Unmet]:
     """Each single thing that the condition asks for and the state does not give."""
     for (_, type_), arg in zip(condition.params, args, strict=True):
         if type_ != NUMBER and not state.is_a(arg, type_):
-            yield Unmet(f"a {type_} called {arg}")
+            yield Unmet(f"{_one(type_)} called {show(arg)}")
     for leaf, row in condition.leaves(state, args):
         if not leaf.holds(state, row):
             values = tuple((fact, state.get(fact)) for fact in support(leaf, state, row))
@@ -133,7 +134,7 @@ def culprit(condition: Condition, state: State, binding: Binding) -> Unmet:
     types, known = dict(condition.params), dict(binding)
     for name, value in binding.items():
         if types[name] != NUMBER and not state.is_a(value, types[name]):
-            return Unmet(f"a {types[name]} called {show(value)}")
+            return Unmet(f"{_one(types[name])} called {show(value)}")
     for prefix in condition.prefixes:
         given = {name: binding[name] for name in prefix.names if name in binding}
         if prefix.loose_numbers(given):
@@ -143,11 +144,17 @@ def culprit(condition: Condition, state: State, binding: Binding) -> Unmet:
             known |= prefix.binding(match)
             continue
         part = prefix.parts[-1]
-        if not free(part) <= known.keys():
-            return Unmet(render(part, known))
         params = tuple(param for param in prefix.params if param[0] in known)
         row = tuple(known[name] for name, _ in params)
+        if not free(part) <= known.keys():
+            refs = [n for n in walk(part) if isinstance(n, Ref) and free(n) <= known.keys()]
+            facts = support(Condition(condition.vocabulary, params, tuple(refs)), state, row)
+            return Unmet(render(part, known), tuple((fact, state.get(fact)) for fact in facts))
         alone = Condition(condition.vocabulary, params, (part,))
         return next(unmet(alone, state, row), Unmet(render(part, known)))
-    empty = [t for name, t in types.items() if name not in known and not state.members(t)]
-    return Unmet(f"a {empty[0] if empty else 'match'}, and there is none")
+    empty = [t for n, t in types.items() if n not in known and t != NUMBER and not state.members(t)]
+    return Unmet(f"{_one(empty[0] if empty else 'match')} (there is none)")
+
+
+def _one(type_: str) -> str:
+    return f"an {type_}" if type_[0].lower() in "aeio" else f"a {type_}"

@@ -28,6 +28,7 @@ from gda.knowledge.vocabulary import require_member, usage
 from gda.knowledge.words import RESERVED, Words, as_number, as_seconds, is_name, respell_call
 
 MAX_NESTING = 24
+_AFTER_A_NAME = ("=", "!=", ")", "", "and", "or", "then")
 
 _Typed: TypeAlias = tuple[Node, str | None]
 """The type is `None` for a parameter that nothing has typed yet."""
@@ -133,16 +134,17 @@ class Parser:
             words.expect("then")
             return Op("if", (test, self._body())), BOOLEAN
         if keyword:
-            params, body = self._quantified(self._body)
+            params, body, inferred = self._quantified(self._body)
             if isinstance(body, Quantified) and body.op == keyword:
+                inferred |= body.inferred
                 params, body = params + body.params, body.body
-            return Quantified(keyword, params, body), BOOLEAN
+            return Quantified(keyword, params, body, inferred), BOOLEAN
         return self._comparison()
 
     def _body(self) -> Node:
         return self._as(BOOLEAN, lambda: self._nested(self._disjunction))
 
-    def _quantified(self, read: Callable[[], _T]) -> tuple[Params, _T]:
+    def _quantified(self, read: Callable[[], _T]) -> tuple[Params, _T, frozenset[str]]:
         words, type_ = self._words, None
         offset = words.offset
         if not words.peek().startswith("$"):
@@ -154,7 +156,7 @@ class Parser:
             self._vocabulary.require_type(words.peek(1))
         with self._scope.quantify(name, type_, offset) as slot:
             body = read()
-        return ((name, slot.type or OBJECT),), body
+        return ((name, slot.type or OBJECT),), body, frozenset(() if type_ else (name,))
 
     def _comparison(self) -> _Typed:
         words = self._words
@@ -219,7 +221,7 @@ class Parser:
         if (number := self._read_number(word)) is not None:
             words.take()
             return Const(number), NUMBER
-        if self._scope.objects.is_a(word, OBJECT) and words.peek(1) in ("=", "!=", ")", ""):
+        if self._scope.objects.is_a(word, OBJECT) and words.peek(1).lower() in _AFTER_A_NAME:
             return Const(words.take()), OBJECT
         return self._reference()
 
@@ -282,7 +284,7 @@ class Parser:
             words.expect(")")
             return effects
         if keyword == "forall":
-            params, effects = self._quantified(self._effects)
+            params, effects, _ = self._quantified(self._effects)
             return [replace(effect, params=params + effect.params) for effect in effects]
         if keyword == "if":
             when = conjuncts(self._body())

@@ -50,7 +50,10 @@ class State:
         self._random = Random(0)
 
     def copy(self) -> State:
-        return State(self.closed, self.values)
+        copy = State(self.closed, self.values)
+        # New objects take their rank from these.
+        copy.revisions.update(self.revisions)
+        return copy
 
     def get(self, fact: Fact) -> Value:
         return self.values.get(fact, False if fact[0] in self.closed else None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from gda.knowledge.values import Value, show
@@ -50,6 +50,8 @@ class Quantified:
     op: str
     params: Params
     body: Node
+    inferred: frozenset[str] = field(default=frozenset(), compare=False)
+    """The parameters whose types follow from the body, and so go without saying."""
 
 
 Node: TypeAlias = Const | Param | Ref | Op | Quantified
@@ -164,9 +166,10 @@ def render(node: Node, binding: Binding, within: int = 0) -> str:
         case Ref(name, args):
             text = " ".join([name, *[render(arg, binding, _WORD) for arg in args]])
             level = 4 if args else _WORD
-        case Quantified(op, params, body):
+        case Quantified(op, params, body, inferred):
             inside = render(body, binding, _WORD if op == "count" else 3)
-            text = " ".join([*[f"{op} ${name}" for name, _ in params], inside])
+            heads = [f"{op} ${n}" if n in inferred else f"{op} ${n} in {t}" for n, t in params]
+            text = " ".join([*heads, inside])
             level = 0
         case Op("if", (test, then)):
             level, text = 0, f"if {render(test, binding, 1)} then {render(then, binding)}"

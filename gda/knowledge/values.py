@@ -147,7 +147,7 @@ def show(value: Value | Json) -> str:
         return "true" if value else "false"
     if isinstance(value, Interval):
         value = [value.low, value.high]
-    return " to ".join(map(show, value)) if isinstance(value, list) else f"{value:.12g}"
+    return " to ".join(map(show, value)) if isinstance(value, list) else f"{value or 0:.12g}"
 
 
 def words(name: str, args: Iterable[Value]) -> str:
