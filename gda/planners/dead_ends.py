@@ -39,6 +39,9 @@ class DeadEnds:
         self._furthest = -1
         self._kept: list[_DeadEnd] = []
         self._decisive: list[_DeadEnd] = []
+        self._loop: list[_DeadEnd] = []
+        self.searching: Branch | None = None
+        """The goal of a search that has neither ended nor found anything yet."""
 
     def note(
         self,
@@ -59,10 +62,21 @@ class DeadEnds:
         elif steps == self._furthest and len(self._kept) < 4 * _KEPT:
             self._kept.append(_DeadEnd(trail, within, describe))
 
+    def note_loop(self, branch: Branch) -> None:
+        """Told last, as most loops are harmless and the cause lies with the way out of them."""
+        obstacle = Obstacle((), f"{branch.text} goes in a loop")
+        self._loop = [_DeadEnd(None, branch.todo.parent, lambda: obstacle)]
+
+    @property
+    def has_loop(self) -> bool:
+        return bool(self._loop)
+
     def obstacles(self, state: State) -> tuple[Obstacle, ...]:
         found: dict[object, Obstacle] = {}
         root = state.mark()
-        for end in self._kept + self._decisive:
+        if self.searching:
+            found[self.searching] = Obstacle(_path(self.searching), "search had not finished")
+        for end in self._kept + self._loop + self._decisive:
             for step in end.trail.items() if end.trail else ():
                 if isinstance(step, Step):
                     state.update(step.action.effects.changes(state, step.args))

@@ -45,7 +45,7 @@ class Decomposition:
     def __init__(self, grounder: Grounder, state: State, effort: Effort, ends: DeadEnds) -> None:
         self._grounder, self._state, self._effort, self._ends = grounder, state, effort, ends
         self._model = grounder.model
-        self._tried: set[tuple[object, Args, int, Todo | None]] = set()
+        self._tried: set[tuple[object, Todo | None]] = set()
         self._met: set[tuple[object, Args, int]] = set()
         self._hopeless: dict[tuple[object, Args, int], Obstacle] = {}
         self.narrowed = False
@@ -112,20 +112,24 @@ class Decomposition:
         ):
             self._ends.note(trail, todo.parent, partial(_why_stuck, state, work, args))
             return None
-        name: object = work.name if isinstance(work, Call) else work.identity(args)
-        key = name, args if isinstance(work, Call) else (), state.digest()
-        if (*key, todo.rest) in self._tried:
-            return None
-        self._tried.add((*key, todo.rest))
-        if key in self._met and todo.parent:
-            above = (b for b in todo.parent.lineage() if b.key == key)
-            if sum(1 for _ in above) > self._effort.repeats:
-                self.narrowed = True
-                text = Branch(todo, args, None, key).text
-                self._ends.note(trail, todo.parent, partial(Obstacle, (), f"{text} goes in a loop"))
-                return None
-        self._met.add(key)
+        key: tuple[object, Args, int]
+        if isinstance(work, Call):
+            key = work.name, args, state.digest()
+        else:
+            # A goal's words may be a task's name too.
+            key = Achieve, (work.identity(args),), state.digest()
         branch = Branch(todo, args, None, key)
+        if (key, todo.rest) in self._tried:
+            if not self._ends.has_loop and _repeats(branch):
+                self._ends.note_loop(branch)
+            return None
+        self._tried.add((key, todo.rest))
+        if key in self._met and _repeats(branch) > self._effort.repeats:
+            self.narrowed = True
+            if not self._ends.has_loop:
+                self._ends.note_loop(branch)
+            return None
+        self._met.add(key)
         if isinstance(work, Call):
             return self._methods(branch, trail, choices.for_task(self._model, work.name, args))
         return self._achieve(branch, trail, work.condition)
@@ -165,15 +169,16 @@ class Decomposition:
             return
         search = Search(self._grounder, state, goal, todo.args)
         nodes = outcomes = 0
+        self._ends.searching = branch
         for found in () if branch.key in self._hopeless else search.run():
             if isinstance(found, int):
                 yield found
                 nodes += found
                 if nodes > effort.search_nodes:
-                    self.hurried = True
+                    self.hurried, self._ends.searching = True, None
                     return
                 continue
-            longer = trail
+            longer, self._ends.searching = trail, None
             for action, args in found:
                 state.update(action.effects.changes(state, args))
                 step = Step(action, args, (), branch, todo)
@@ -185,11 +190,17 @@ class Decomposition:
             if outcomes == effort.outcomes:
                 return
         if not outcomes:
+            self._ends.searching = None
             obstacle = self._hopeless.setdefault(branch.key, search.obstacle or Obstacle((), ""))
             whole = not (trail or todo.parent)
             self._ends.note(trail, branch, lambda: obstacle, decisive=whole)
             self.narrowed |= self._grounder.leaves_out()
             self.refuted |= whole and not self._grounder.leaves_out()
+
+
+def _repeats(branch: Branch) -> int:
+    """How often the same work was met in the same state on the way down to it."""
+    return sum(above.key == branch.key for above in branch.lineage()) - 1
 
 
 def _known(args: Args) -> bool:

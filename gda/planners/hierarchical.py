@@ -27,7 +27,7 @@ class HierarchicalPlanner:
         self._effort = Effort(methods=methods, search=search)
 
     def __call__(self, state: State, request: Request) -> Sliced[Plan | NoPlan]:
-        if request.previous and request.done:
+        if request.previous:
             plan = yield from self._repair(state, request.previous, request.done)
             if plan:
                 return plan

@@ -103,6 +103,8 @@ class Grounder:
 
     def _candidates(self, want: Want) -> Iterator[tuple[_Schema, dict[str, Value]]]:
         for schema, effect in self._writers.get(want[0], ()):
+            if want[-1] is not None and effect.value == Const(None):
+                continue
             binding = unify((*effect.target.args, effect.value), want[1:])
             if binding is not None:
                 for name, _ in effect.params:

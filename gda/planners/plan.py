@@ -25,8 +25,8 @@ class Todo:
 
     work: Work | Condition
     args: Args
-    rest: Todo | None = None
-    parent: Branch | None = None
+    rest: Todo | None = field(default=None, repr=False)
+    parent: Branch | None = field(default=None, repr=False)
     before: Todo | None = field(default=None, repr=False)
     """The previous step of the same method."""
 
@@ -79,6 +79,9 @@ class Step:
     @property
     def text(self) -> str:
         return words(self.action.name, self.args)
+
+    def __repr__(self) -> str:
+        return f"Step({self.text!r})"
 
 
 @dataclass(frozen=True, eq=False)
