@@ -244,27 +244,37 @@ def holds(trees, world, binding):
     return all(evaluate(tree, world, binding) is True for tree in trees)
 
 
-def _firing(effect, world, binding):
+def _firing(effect, world, binding, surely=True):
     if effect[0] == "forall":
         for member in MEMBERS[effect[2]]:
-            yield from _firing(effect[3], world, binding | {effect[1]: member})
+            yield from _firing(effect[3], world, binding | {effect[1]: member}, surely)
     elif effect[0] != "if":
-        yield effect, binding
-    elif holds([effect[1]], world, binding):
-        yield from _firing(effect[2], world, binding)
+        yield effect, binding, surely
+    elif (truth := evaluate(effect[1], world, binding)) is not False:
+        yield from _firing(effect[2], world, binding, surely and truth is True)
+
+
+def _either(a, b):
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return min(a[0], b[0]), max(a[1], b[1])
+    return a if a == b else None
 
 
 def changes(effects, world, binding):
-    """Effects read the world before. They apply in order, except that `not` comes first."""
-    fired = [pair for effect in effects for pair in _firing(effect, world, binding)]
+    """Effects read the world before. They apply in order, except that `not` comes first.
+
+    Those that only may happen come last, and leave the fact with either value.
+    """
+    fired = [entry for effect in effects for entry in _firing(effect, world, binding)]
     out = {}
-    for effect, inner in sorted(fired, key=lambda pair: pair[0][0] != "clear"):
+    for effect, inner, surely in sorted(fired, key=lambda e: (not e[2], e[0][0] != "clear")):
         target = effect if effect[0] == "ref" else effect[1]
         fact = (target[1], *[evaluate(arg, world, inner) for arg in target[2:]])
         if None in fact:
             continue
         if effect[0] != "set":
-            out[fact] = {"ref": True, "clear": False, "unknown": None}[effect[0]]
+            value = {"ref": True, "clear": False, "unknown": None}[effect[0]]
+            out[fact] = value if surely else _either(out.get(fact, world[fact]), value)
             continue
         sign, amount, margin = effect[2:]
         value = evaluate(amount, world, inner)
@@ -273,7 +283,7 @@ def changes(effects, world, binding):
             if sign != "=":
                 value = _calculate(sign[0], out.get(fact, world[fact]), value)
             value = value and (round(value[0], 9), round(value[1], 9))
-        out[fact] = value
+        out[fact] = value if surely else _either(out.get(fact, world[fact]), value)
     return out
 
 

@@ -191,3 +191,22 @@ def test_thirty_joined_parameters_compile(model):
     chain = read(model, *[f"door $p{i} $p{i + 1}" for i in range(29)], params=params)
     state = state_of(model, {("door", "r1", "r2"): True, ("door", "r2", "r1"): True})
     assert list(chain.matches(state, {})) == [("r1", "r2") * 15, ("r2", "r1") * 15]
+
+
+def test_arithmetic_in_a_condition_rounds_as_stored_numbers_do():
+    knowledge = gda.define(variables={"x": {"value": "number"}}, initial=["x = 0.3"])
+
+    assert gda.plan(knowledge, achieve="x = 0.1 + 0.2").steps == ()
+
+
+def test_a_plan_cannot_count_on_an_effect_that_may_or_may_not_happen():
+    def plan(**sections):
+        knowledge = gda.define(
+            variables={"fragile": {"sense": 1}, "broken": {}, "down": {}},
+            actions={"drop": {"effects": ["down", "if fragile then broken"]}},
+            **sections,
+        )
+        return gda.plan(knowledge, achieve=["down", "not broken"])
+
+    assert isinstance(plan(), gda.NoPlan)
+    assert isinstance(plan(initial=["not fragile"]), gda.Plan)

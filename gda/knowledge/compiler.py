@@ -40,12 +40,9 @@ from gda.knowledge.vocabulary import Vocabulary
 Env: TypeAlias = dict[str, tuple[str, str]]
 """For each bound parameter, its local name in the generated code and its type."""
 
-_CALLS = {"/": "divide", "min": "least", "max": "most", "abs": "abs"}
+_CALLS = {"/": "divide", "min": "least", "max": "most", "abs": "abs", "+-": "widen"}
 _INFIX = {op: op for op in ("+", "-", "*", "<", "<=", ">", ">=")}
-_RUNTIME = {
-    name: getattr(values, name)
-    for name in ("NAN", "divide", "equal", "least", "most", "settle", "span", "unequal", "widen")
-}
+_RUNTIME = {name: value for name, value in vars(values).items() if not name.startswith("_")}
 
 
 @lru_cache(maxsize=4096)
@@ -85,7 +82,7 @@ class Compiler:
         return self._function(f"return {_tuple(self._value(n, self._given) for n in nodes)}")
 
     def number(self, node: Node) -> Callable[..., Any]:
-        return self._function(f"return {self._value(node, self._given)}")
+        return self._function(f"return {self._operand(node, self._given)}")
 
     def facts(self, refs: Sequence[Ref]) -> Callable[..., Any]:
         return self._function(f"return {_tuple(self._fact(ref, self._given) for ref in refs)}")
@@ -93,17 +90,28 @@ class Compiler:
     def effects(self, effects: Sequence[Effect]) -> Callable[..., Any]:
         """The new values, all computed from the state before. Of true and false, true wins."""
         lines = ["out = {}"]
-        for effect in sorted(effects, key=lambda effect: not _is_false(effect.value)):
-            env, indent = self._given, ""
-            if effect.params or effect.when:
-                clauses, env = self._join(effect.params, effect.when, env, True)
-                row = _tuple(env[name][0] for name, _ in effect.params)
-                lines.append(f"for {row} in ({row} {clauses}):")
-                indent = " "
-            lines.append(f"{indent}f = {self._fact(effect.target, env)}")
-            known = "" if all(map(is_simple, effect.target.args)) else "if None not in f: "
-            lines.append(f"{indent}{known}out[f] = {self._new_value(effect, env)}")
+        ordered = sorted(effects, key=lambda effect: not _is_false(effect.value))
+        for effect in ordered:
+            lines += self._effect(effect, sure=True)
+        # Where it is not known whether an effect happens, the fact may end with either value.
+        for effect in [effect for effect in ordered if effect.when]:
+            lines += self._effect(effect, sure=False)
         return self._function(*lines, "return out")
+
+    def _effect(self, effect: Effect, sure: bool) -> list[str]:
+        env, lines = self._given, []
+        if effect.params or effect.when:
+            clauses, env = self._join(effect.params, effect.when, env, sure)
+            if not sure:
+                clauses += f" if not {self._test(Op('and', effect.when), env, True)}"
+            row = _tuple(env[name][0] for name, _ in effect.params)
+            lines.append(f"for {row} in ({row} {clauses}):")
+        indent, value = " " * len(lines), self._new_value(effect, env)
+        if not sure:
+            value = f"either(out.get(f, s.get(f)), {value})"
+        known = "" if all(map(is_simple, effect.target.args)) else "if None not in f: "
+        fact = self._fact(effect.target, env)
+        return [*lines, f"{indent}f = {fact}", f"{indent}{known}out[f] = {value}"]
 
     def _new_value(self, effect: Effect, env: Env) -> str:
         value = self._value(effect.value, env)
@@ -157,6 +165,10 @@ class Compiler:
             case Ref(name):
                 return self._vocabulary.signature(name).value == NUMBER
         return True
+
+    def _operand(self, node: Node, env: Env) -> str:
+        value = self._value(node, env)
+        return f"tidy({value})" if isinstance(node, Op) else value
 
     def _value(self, node: Node, env: Env) -> str:
         match node:
@@ -229,7 +241,7 @@ class Compiler:
         return f"None in {_tuple(computed)}" if computed else ""
 
     def _comparison(self, op: str, left: Node, right: Node, env: Env) -> str:
-        a, b = self._value(left, env), self._value(right, env)
+        a, b = self._operand(left, env), self._operand(right, env)
         if op in _INFIX:
             return f"({a} {_INFIX[op]} {b})"
         if self._is_number(left, env):
@@ -300,7 +312,7 @@ class Compiler:
         local, type_ = env[name] = self._local(), unbound.pop(name)
         # Neither an unknown number nor an interval surely equals itself.
         known = f"equal({local}, {local})" if type_ == NUMBER else self._member(local, type_)
-        return [f"for {local} in ({self._value(source, env)},) if {known}"]
+        return [f"for {local} in ({self._operand(source, env)},) if {known}"]
 
     def _scan(self, part: Node, env: Env, unbound: dict[str, str]) -> list[str]:
         literal, columns = as_literal(part), self._columns(part)

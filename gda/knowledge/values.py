@@ -111,12 +111,23 @@ def unequal(a: Number, b: Number) -> bool:
     return a < b or a > b
 
 
+def tidy(number: Number) -> Number:
+    """Rounding lets 0.1 + 0.2 equal 0.3."""
+    if isinstance(number, Interval):
+        return span(round(number.low, 9), round(number.high, 9))
+    return round(number, 9)
+
+
 def settle(number: Number) -> Number | None:
-    """A computed number as the state stores it. Rounding lets 0.1 + 0.2 equal 0.3."""
-    low, high = ends(number)
-    if not math.isfinite(low + high):
-        return None
-    return span(round(low, 9), round(high, 9)) if low < high else round(float(low), 9)
+    """A computed number as the state stores it."""
+    return tidy(number) if math.isfinite(sum(ends(number))) else None
+
+
+def either(a: Value, b: Value) -> Value:
+    """What is known of a fact that has one of two values."""
+    if isinstance(a, float | Interval) and isinstance(b, float | Interval):
+        return span(min(*ends(a), *ends(b)), max(*ends(a), *ends(b)))
+    return a if a == b else None
 
 
 def agrees(expected: Value, observed: Value, tolerance: float = 0.0) -> bool:
