@@ -3,17 +3,22 @@
 import asyncio
 import math
 
+from lockstep import ThroughBroker
+
 import gda
 from gda.cycle import events
+from gda.runtime.noise import NoiseFilter
 from gda.runtime.protocol import Wire
+from gda.runtime.simulated import SimulatedTransport
 from gda.runtime.trace import record
 from gda.runtime.transport import Message
 
 
 class Bench:
-    def __init__(self, knowledge, **options):
+    def __init__(self, knowledge, start=0.0, **options):
         self.cycle = gda.Agent(knowledge, **options).cycle()
-        self.time = 0.0
+        self._noise = NoiseFilter(self.cycle)
+        self.time = start
         self.sent = []
         self.trace = []
         self._wire = Wire(self)
@@ -34,7 +39,8 @@ class Bench:
             self._wire.write(command)
 
     def tell(self, leaf, **payload):
-        self.feed(self._wire.read(Message(leaf, payload)))
+        if event := self._noise.filter(self._wire.read(Message(leaf, payload)), self.time):
+            self.feed(event)
 
     def connect(self, facts=None):
         self.feed(events.Connected())
@@ -54,9 +60,9 @@ class Bench:
 
     def wait(self, seconds):
         end = self.time + seconds
-        while self.cycle.due <= end:
-            self.time = max(self.time, self.cycle.due)
-            self.feed(events.TimePassed())
+        while (due := min(self.cycle.due, self._noise.due(self.time))) <= end:
+            self.time = max(self.time, due)
+            self.feed(self._noise.take_due(self.time) or events.TimePassed())
         self.time = end
 
     def all(self, leaf):
@@ -86,14 +92,13 @@ class Bench:
 class Run:
     """A whole run against the simulator."""
 
-    def __init__(self, knowledge, seed=0, scenario=None, **options):
-        from gda.runtime.simulated import SimulatedTransport
-
+    def __init__(self, knowledge, seed=0, scenario=None, broker=None, duration=None, **options):
         self.world = gda.Simulator(seed, scenario).world(knowledge)
+        self.link = ThroughBroker(self.world, broker) if broker else SimulatedTransport(self.world)
         self.trace = []
         agent = gda.Agent(knowledge, **options)
         self.result = asyncio.run(
-            agent.run(SimulatedTransport(self.world), on_event=self.trace.append)
+            agent.run(self.link, duration=duration, on_event=self.trace.append)
         )
 
     events = Bench.events

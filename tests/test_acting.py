@@ -1,5 +1,7 @@
 """Commands, cancels, timeouts, retries and links that come and go."""
 
+from itertools import pairwise
+
 from bench import Bench
 
 import gda
@@ -263,3 +265,101 @@ def test_a_plan_is_checked_against_what_changed_during_its_search():
     bench.wait(0)
 
     assert bench.actions == ["see r1"]
+
+
+def test_a_forgotten_step_is_not_repeated_if_only_a_number_shows_that_it_ran():
+    knowledge = gda.define(
+        variables={"doses": {"value": "number"}},
+        actions={"dose": {"effects": ["doses += 1"]}},
+        goals={"g": {"task": "dose"}},
+    )
+    bench = Bench(knowledge).connect({"doses": 0})
+    bench.finish(status="unknown")
+    bench.answer({"doses": 1})
+    bench.wait(5)
+
+    assert (bench.actions, bench.statuses("g")) == (["dose"], ["accepted", "achieved"])
+
+
+def test_a_charge_that_leaves_the_battery_where_it_was_has_failed():
+    bench = Bench(gda.load("courier")).connect({"battery": 25})
+    bench.finish({"battery": 25})
+    bench.wait(1)
+
+    assert bench.actions == ["charge dock", "charge dock"]
+
+
+def test_a_failed_survey_is_asked_again_and_in_the_end_named():
+    bench = Bench(gda.load("courier"))
+    bench.feed(Connected())
+    while not bench.cycle.done:
+        bench.tell("result", id=bench.last("sense")["id"], status="failed", reason="still booting")
+        bench.wait(4)
+
+    assert not bench.actions
+    assert bench.last("goal-status")["reason"].endswith("failed to sense for 60s: still booting")
+    bench.answer()
+    bench.answer()
+    assert bench.actions == ["drive dock hall"]
+
+
+def test_a_robot_that_will_not_stop_is_named_and_the_run_is_not_ok(courier):
+    courier.tell("goal", name="urgent", achieve="reported lab", priority=9)
+    while not courier.cycle.done:
+        courier.finish(status="running")
+        courier.wait(4)
+
+    assert "has not stopped drive dock hall" in courier.last("goal-status")["reason"]
+    result = courier.cycle.finish(courier.time, "none").event
+    assert (result.running, result.ok) == (["drive dock hall"], False)
+
+
+def test_a_goal_added_while_the_robot_is_silent_is_blocked_too(courier):
+    courier.wait(100)
+    courier.tell("goal", name="late", task="recharge")
+
+    assert courier.statuses("late") == ["accepted", "blocked"]
+
+
+def test_a_robot_that_announces_itself_again_and_again_still_gets_its_command():
+    bench = Bench(gda.load("courier"))
+    bench.feed(Connected())
+    bench.tell("robot", status="online")
+    asked = bench.last("sense")["id"]
+    bench.tell("robot", status="online")
+    bench.tell("result", id=asked, status="succeeded")
+
+    assert bench.actions == ["drive dock hall"]
+
+
+def test_with_no_robot_ever_a_run_is_done_once_its_goals_have_ended():
+    bench = Bench(gda.define(actions={"go": {}}, goals={"g": {"task": "go", "deadline": 2}}))
+    bench.feed(Connected())
+    bench.wait(2)
+
+    assert bench.cycle.done
+
+
+def test_a_long_detour_with_a_surprise_at_every_step_is_progress():
+    cells = [f"c{i}" for i in range(41)]
+    knowledge = gda.define(
+        objects={"cell": cells},
+        variables={"at": {"value": "cell"}, "way": {"args": ["cell", "cell"]}, "grip": {}},
+        actions={
+            "go": {
+                "params": {"a": "cell", "b": "cell"},
+                "pre": ["at = $a", "way $a $b", "grip"],
+                "effects": ["at = $b"],
+            },
+            "regrip": {"effects": ["grip"]},
+        },
+        initial=["at = c0", "grip", "way c0 c40", *[f"way {a} {b}" for a, b in pairwise(cells)]],
+        goals={"g": {"achieve": ["at = c40"]}},
+    )
+    bench = Bench(knowledge).connect()
+    bench.finish({"way c0 c40": False, "at": "c0", "grip": True}, status="failed")
+    while not bench.cycle.done:
+        args = bench.last("command")["args"]
+        bench.finish({"at": args[1], "grip": False} if args else {"grip": True})
+
+    assert bench.statuses("g") == ["accepted", "achieved"]

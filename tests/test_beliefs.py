@@ -6,6 +6,7 @@ import pytest
 from bench import Bench
 
 import gda
+from gda.cycle.events import Connected
 from gda.knowledge.values import Interval
 
 
@@ -173,3 +174,27 @@ def test_objects_arrive_and_leave_with_their_facts(courier):
 
     assert courier.believes("at vial yard") is False
     assert [event["key"] for event in courier.events("fact-dropped")] == ["mars", "at vial yard"]
+
+
+def test_a_repeated_message_with_an_old_time_does_not_make_commands_expire(courier):
+    courier.observe({"blocked lab": False}, time=5000)
+    courier.wait(20)
+    courier.finish({"position": "hall", "battery": 95}, time=5001)
+
+    assert courier.last("command")["expires"] == 5050
+
+
+def test_a_reconnect_does_not_let_late_readings_in(courier):
+    courier.observe({"blocked yard": True}, seq=10)
+    courier.feed(Connected())
+    courier.observe({"blocked yard": False}, seq=3)
+
+    assert courier.believes("blocked yard") is True
+
+
+def test_a_robot_with_no_boot_that_counts_from_one_again_is_believed_once_surveyed(courier):
+    courier.observe({"blocked yard": True}, seq=10)
+    courier.tell("robot", status="online")
+    courier.answer({"blocked yard": False}, seq=1)
+
+    assert courier.believes("blocked yard") is False

@@ -1,7 +1,7 @@
 """The docs' examples run, and print what the docs say.
 
-A `yaml` block is saved under the name in its first line. A `console` block is run, and its output
-compared, with `...` standing for any lines. A `python` block must end without an error.
+A `yaml` or `csv` block is saved under the name in its first line. A `console` block is run, and its
+output compared, with `...` standing for any lines. A `python` block must end without an error.
 """
 
 import re
@@ -15,7 +15,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(yaml|console|python)\n(.*?)^```", re.S | re.M)
+BLOCK = re.compile(r"^```(yaml|csv|console|python)\n(.*?)^```", re.S | re.M)
 
 
 def run(folder, *arguments):
@@ -31,8 +31,8 @@ def run(folder, *arguments):
 def test_the_examples_on_a_page_do_what_it_says(page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     for kind, text in BLOCK.findall(page.read_text()):
-        if kind == "yaml":
-            (tmp_path / re.match(r"# (\S+\.yaml)", text)[1]).write_text(text)
+        if kind in ("yaml", "csv"):
+            (tmp_path / re.match(r"# (\S+)", text)[1]).write_text(text)
         elif kind == "python":
             done = run(tmp_path, "-c", text)
             assert done.returncode == 0, done.stdout

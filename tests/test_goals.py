@@ -215,6 +215,23 @@ class TestConfirmation:
         assert swept.statuses("g") == ["accepted", "blocked", "achieved"]
         assert swept.actions == ["sweep a"]
 
+    @pytest.mark.parametrize("retries", [0, 3])
+    def test_a_goal_believed_from_the_start_and_never_reported_blocks_once(self, retries):
+        knowledge = depot(initial=["swept a"], goals={"g": {"achieve": ["swept a"]}})
+        bench = Bench(knowledge, retries=retries).connect()
+        for _ in range(30):
+            bench.answer()
+            bench.wait(1)
+
+        assert bench.statuses("g") == ["accepted", "blocked"]
+
+    def test_a_map_that_the_robot_never_speaks_of_needs_no_report(self):
+        goals = {"g": {"achieve": ["swept a", "power"]}}
+        bench = Bench(depot(initial=["power"], goals=goals)).connect()
+        bench.finish({"swept a": True})
+
+        assert bench.statuses("g") == ["accepted", "achieved"]
+
     def test_it_can_be_switched_off(self):
         bench = Bench(depot(goals={"g": {"achieve": ["swept a"]}}), confirm=False)
         bench.connect({"power": True}).finish()
@@ -251,13 +268,13 @@ class TestOperator:
             ({"task": "recharge", "priorty": 1}, "did you mean 'priority'"),
             ({"task": "recharge", "priority": float("nan")}, "priority"),
             ({"achieve": ["at $p lab"]}, "nothing gives $p a value"),
+            ({"task": "recharge", "facts": {"at vial attic": True}}, "no room is called 'attic'"),
             ({}, "exactly one of 'achieve' and 'task'"),
         ],
     )
     def test_a_wrong_goal_is_refused_with_the_reason_and_changes_nothing(self, courier, goal, why):
-        courier.tell(
-            "goal", name="g", objects={"parcel": ["vial"]}, facts={"blocked lab": True}, **goal
-        )
+        news = {"objects": {"parcel": ["vial"]}, "facts": {"blocked lab": True}}
+        courier.tell("goal", name="g", **news | goal)
 
         assert courier.statuses("g") == ["refused"]
         assert why in courier.last("goal-status")["reason"]

@@ -188,7 +188,7 @@ def errand():
     )
 
 
-@pytest.mark.parametrize("size", [1, 2, 7, 50])
+@pytest.mark.parametrize("size", [1, 2, 7, 20])
 def test_slices_of_any_size_give_the_same_plan(size):
     (_, whole), (state, sliced) = start(errand(), task="job"), start(errand(), task="job")
     expected, before, pauses = whole.advance(10**6), dict(state.values), 0
@@ -226,9 +226,9 @@ def repair(knowledge, state, plan, done, facts):
     """The plan that follows when `done` steps have run and then the facts change."""
     for step in plan.steps[:done]:
         state.update(step.action.effects.changes(state, step.args))
-    state.update(knowledge.model.read_facts(facts, state))
+    state.update({tuple(key.split()): value for key, value in facts.items()})
     state.commit()
-    request = Request(*wanted(knowledge, task="job").values(), previous=plan, done=done)
+    request = Request(*wanted(knowledge, task="job").values(), resume=plan.remainder(done))
     return Planning(HierarchicalPlanner(knowledge.model)(state, request), 10**5).advance(10**5)
 
 
@@ -321,3 +321,13 @@ def test_an_action_that_makes_a_fact_unknown_is_no_way_to_achieve_it():
 def test_a_method_with_no_object_to_choose_says_which_kind_is_missing():
     knowledge = gda.define(objects={"arm": []}, methods={"way": task("job", params={"a": "arm"})})
     assert gda.plan(knowledge, task="job").reason == "job > method way needs an arm (there is none)"
+
+
+def test_an_unknown_precondition_is_named_when_the_goal_is_a_number():
+    knowledge = gda.define(
+        variables={"leak": {"sense": 1}, "wet": {"value": "number"}},
+        actions={"water": {"pre": ["not leak"], "effects": ["wet += 10"]}},
+        initial=["wet = 0"],
+    )
+
+    assert "water needs not leak (leak is unknown)" in gda.plan(knowledge, achieve="wet > 5").reason

@@ -75,6 +75,7 @@ def test_a_goal_needs_the_robots_word_from_a_return_value_or_a_sensor(robot):
     async def switch_on():
         lamp["lit"] = True
 
+    robot.observe({"lit": False})
     assert "does not confirm 'lit'" in run(robot).reasons["light"]
 
     @robot.sensor

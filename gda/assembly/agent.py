@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -18,6 +21,7 @@ from gda.cycle.explain import RuleExplainer
 from gda.cycle.formulate import RuleFormulator
 from gda.cycle.settings import Phases
 from gda.errors import GdaError
+from gda.knowledge.schedule import DAY
 from gda.knowledge.schema import validate
 from gda.runtime.broker import Broker
 from gda.runtime.functions import FunctionTransport, Robot
@@ -60,6 +64,7 @@ class Agent:
         self.options = validate(AgentSpec, dict(knowledge.spec.agent) | options)
         self._transport: Transport | None = None
         self._early: list[Delivery] = []
+        self._has_run = False
 
     def cycle(self) -> Cycle:
         """A new cycle, for feeding by hand."""
@@ -77,18 +82,27 @@ class Agent:
         self,
         robot: Simulator | Robot | Broker | Transport | None = None,
         *,
-        until_done: bool = True,
+        until_done: bool | None = None,
+        duration: float | None = None,
         trace: str | Path | None = None,
         story: TextIO | None = None,
         verbose: bool = False,
         publish_trace: bool = False,
         on_event: Callable[[dict[str, Any]], object] | None = None,
     ) -> RunEnded:
-        """Run until no goal can progress or, with `until_done` off, until `stop` is called."""
+        """Run for `duration` seconds, or until no goal can progress, or until `stop` is called."""
         if self._transport:
             raise GdaError("this agent is running already")
         robot = robot or Simulator()
         transport = self._connect(robot)
+        model = self.knowledge.model
+        schedules = [goal.schedule for goal in model.goals.values() if goal.schedule]
+        if isinstance(transport, SimulatedTransport):
+            endless = any(schedule.recurs for schedule in schedules)
+            duration = (
+                duration or transport.robot.world.scenario.duration or (DAY if endless else None)
+            )
+        until_done = duration is None if until_done is None else until_done
         settings = self.options.model_dump() | dict.fromkeys(self._own_phases, "custom")
         # Ids must differ between runs on a real robot, and repeat between runs of one seed.
         run = f"seed{robot.seed}" if isinstance(robot, Simulator) else secrets.token_hex(6)
@@ -98,7 +112,9 @@ class Agent:
                 [stack.enter_context(closing(TraceFile(Path(trace))))] if trace else []
             )
             if story:
-                sinks.append(Story(story, verbose))
+                sinks.append(
+                    Story(story, verbose, partial(_time_of_day, model.zone) if schedules else None)
+                )
             if on_event:
                 sinks.append(_each(on_event))
             if publish_trace:
@@ -107,9 +123,11 @@ class Agent:
             while self._early:
                 transport.deliver(self._early.pop(0))
             try:
-                return await Loop(self.cycle(), transport, sinks).run(started, until_done)
+                return await Loop(self.cycle(), transport, sinks).run(
+                    started, until_done, duration or math.inf
+                )
             finally:
-                self._transport = None
+                self._transport, self._has_run = None, True
 
     def add_goal(self, name: str, **goal: Any) -> None:
         """Ask for a goal, with the keys of a `goal` message. The trace says what becomes of it."""
@@ -120,7 +138,15 @@ class Agent:
 
     def stop(self) -> None:
         """Cancel what is running, and end the run. A second call waits for no confirmation."""
-        self._deliver(StopRequested())
+        if self._transport or not self._has_run:
+            self._deliver(StopRequested())
+
+    def pause(self) -> None:
+        self._deliver(Message("control", {"request": "pause"}))
+
+    def resume(self) -> None:
+        """Lift a pause, or a halt whose cause has gone."""
+        self._deliver(Message("control", {"request": "resume"}))
 
     def _deliver(self, delivery: Delivery) -> None:
         if self._transport:
@@ -139,6 +165,10 @@ class Agent:
 
             return MqttTransport(robot, model.name, TO_AGENT, "agent")
         return robot
+
+
+def _time_of_day(zone: tzinfo | None, instant: float) -> str:
+    return datetime.fromtimestamp(round(instant, 3), zone).strftime("%a %H:%M:%S")
 
 
 def _each(take: Callable[[dict[str, Any]], object]) -> Sink:

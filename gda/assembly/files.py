@@ -17,7 +17,8 @@ from gda.knowledge.includes import with_includes
 from gda.knowledge.model import Model
 from gda.knowledge.schema import KnowledgeSpec, Lines, about, validate
 from gda.knowledge.words import is_name
-from gda.simulation.scenario import Scenario, SimulationSpec, build_scenario
+from gda.simulation.scenario import Scenario, build_scenario
+from gda.simulation.schema import SimulationSpec
 
 
 class FileSpec(KnowledgeSpec):
@@ -50,7 +51,8 @@ class Knowledge:
     @cached_property
     def digest(self) -> str:
         said = self.spec.model_dump_json(exclude={"simulation", "agent"}, exclude_defaults=True)
-        return hashlib.sha256(said.encode()).hexdigest()[:16]
+        # Tables are not in the spec, but what they say is in the initial state.
+        return hashlib.sha256(f"{said}{self.model.initial.values}".encode()).hexdigest()[:16]
 
     def read_scenario(self, source: str | Path | Mapping[str, Any]) -> Scenario:
         if isinstance(source, Mapping):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import TypeAlias
 
 from gda.assembly.files import Knowledge
@@ -10,7 +11,7 @@ from gda.assembly.planning import plan_each
 from gda.errors import Problem
 from gda.knowledge.dependencies import involved
 from gda.knowledge.document import Route, locate
-from gda.knowledge.evidence import culprit
+from gda.knowledge.evidence import culprit, unmet
 from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Achieve, Action, Call, Method, Model, Work
 from gda.knowledge.syntax import NUMBER, Const, Literal, free, render
@@ -23,13 +24,19 @@ _SECONDS_A_GOAL = 2.0
 
 def lint(knowledge: Knowledge) -> list[Problem]:
     model = knowledge.model
-    found = [*_conditions(model), *_methods(model), *_goals(knowledge), *_timeouts(model)]
+    # A type with no objects is no slip if a rule or the scenario is about its newcomers.
+    newcomers = [s.added for s in knowledge.scenario.surprises]
+    newcomers += [rule.when.params for rule in model.rules.values()]
+    arriving = {
+        above for params in newcomers for _, t in params for above in model.vocabulary.lineage(t)
+    }
+    found = [*_conditions(model, arriving), *_methods(model), *_goals(knowledge), *_timeouts(model)]
     return [
         locate(knowledge.document, route, f"warning: {text}", key=True) for route, text in found
     ]
 
 
-def _conditions(model: Model) -> Iterator[_Warning]:
+def _conditions(model: Model, arriving: set[str]) -> Iterator[_Warning]:
     owners: list[tuple[Route, Condition]] = [
         *[(("actions", a.name), a.pre) for a in model.actions.values()],
         *[(("events", e.name), e.pre) for e in model.events.values()],
@@ -44,7 +51,8 @@ def _conditions(model: Model) -> Iterator[_Warning]:
         elif route[0] not in ("actions", "methods"):
             continue  # These are about surprises, which is what the initial facts do not show.
         elif empty:
-            yield route, f"'{route[1]}' cannot apply until the robot reports a {empty[0]}"
+            if empty[0] not in arriving:
+                yield route, f"'{route[1]}' cannot apply until a {empty[0]} is reported or ordered"
         elif lacking := _lacking(model, condition):
             yield route, f"'{route[1]}' needs {lacking}, which only a robot's report can give"
 
@@ -77,11 +85,10 @@ def _sign(a: float, b: float) -> int:
 
 def _lacking(model: Model, condition: Condition) -> str | None:
     """A part on facts that the file never changes or senses, and that are not there at first."""
-    changeable = model.written.union(
-        *[event.effects.writes for event in model.events.values()],
-        [name for name, variable in model.vocabulary.variables.items() if variable.sense],
-    )
-    fixed = [part.parts[0] for part in condition.split if part.reads.isdisjoint(changeable)]
+    variables = model.vocabulary.variables.values()
+    gauges = [v.name for v in variables if v.value == NUMBER and not v.internal]
+    changing = model.changeable.union(gauges)
+    fixed = [part.parts[0] for part in condition.split if part.reads.isdisjoint(changing)]
     params = tuple(param for param in condition.params if param[0] in free(*fixed))
     static = Condition(model.vocabulary, params, tuple(fixed))
     if static.loose_numbers(()) or next(static.matches(model.initial, {}), None) is not None:
@@ -94,7 +101,7 @@ def _methods(model: Model) -> Iterator[_Warning]:
         if not _can_end(model, task):
             yield ("methods", methods[0].name), f"the task '{task}' never ends: every method recurs"
     for method in model.methods.values():
-        used = involved(model, *method.steps)
+        used = involved(model, *method.steps, *method.finally_)
         written = {name for a in used if isinstance(a, Action) for name in a.effects.writes}
         for claim in method.achieves.split if method.achieves else ():
             if claim.reads.isdisjoint(written) and method.steps:
@@ -116,8 +123,12 @@ def _can_end(model: Model, task: str) -> bool:
 def _goals(knowledge: Knowledge) -> Iterator[_Warning]:
     model = knowledge.model
     for name, rule in model.rules.items():
-        if text := _out_of_reach(model, rule.goal.work):
+        if rule.goal and (text := _out_of_reach(model, rule.goal.work)):
             yield ("rules", name), f"no action can change '{text}', which this rule's goal asks for"
+    for i, invariant in enumerate(model.always):
+        for lacking in islice(unmet(invariant.holds, model.initial, ()), 1):
+            if None not in dict(lacking.values).values():
+                yield ("always", i), f"this does not hold at the start: {lacking}"
     for name, goal in model.goals.items():
         _, outcome = next(plan_each(knowledge, {name: goal.work}, _SECONDS_A_GOAL))
         if isinstance(outcome, NoPlan):

@@ -48,8 +48,9 @@ def plan_each(
     """Plan for each in turn, from where the plans before it end."""
     state, end = knowledge.model.initial.copy(), time.monotonic() + time_limit
     planner = PLANNERS[knowledge.spec.agent.planner](knowledge.model)
+    always = tuple(invariant.holds for invariant in knowledge.model.always)
     for name, work in works.items():
-        planning = Planning(planner(state, Request(work)), budget)
+        planning = Planning(planner(state, Request(work, always=always)), budget)
         while (outcome := planning.advance(200)) is None:
             if time.monotonic() >= end:
                 outcome = planning.give_up()

@@ -2,62 +2,22 @@
 
 import math
 import sys
-from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gda.cli import conventions
+from gda.cli import conventions, remote
 from gda.cli.conventions import Exit
 
 if TYPE_CHECKING:
     from gda.runtime.operator import Operator
 
-_F = TypeVar("_F", bound=Callable[..., Any])
-_ANSWER_WITHIN = 10.0
 _EXITS = {"refused": Exit.BAD_INPUT, "failed": Exit.FAILED, "dropped": Exit.FAILED}
 
 
 @click.group(short_help="Add, drop, list or wait for a running agent's goals.")
 def goal() -> None:
     """Talk to a running agent about its goals."""
-
-
-def _connection(command: _F) -> _F:
-    for option in (
-        conventions.json_option,
-        click.option(
-            "--timeout",
-            type=conventions.Duration(),
-            help="Give up with status 3. By default: 10s for an answer, never for a goal's end.",
-        ),
-        click.option("--agent", metavar="NAME", help="Needed unless just one agent is online."),
-        click.option("--broker", metavar="URL", default="mqtt://localhost:1883", show_default=True),
-    ):
-        command = option(command)
-    return command
-
-
-def _talk(
-    broker: str, agent: str | None, conversation: Callable[["Operator"], Awaitable[dict[str, Any]]]
-) -> dict[str, Any]:
-    from gda.errors import InputError
-    from gda.knowledge.words import is_name
-    from gda.runtime.broker import Broker
-    from gda.runtime.operator import NoAnswer, operate
-
-    if agent is not None and not is_name(agent):
-        raise InputError(f"'{agent}' cannot be an agent's name: use the 'name' in its file")
-
-    async def talk() -> dict[str, Any]:
-        async with operate(Broker(broker), agent) as operator:
-            return await conversation(operator)
-
-    try:
-        return conventions.run_async(talk())
-    except NoAnswer as error:
-        click.echo(error, err=True)
-        sys.exit(Exit.BUDGET)
 
 
 def _line(told: dict[str, Any]) -> str:
@@ -85,7 +45,7 @@ def _finish(told: dict[str, Any], as_json: bool, wanted: str | None = None) -> N
 @click.option("--priority", type=float, help="The highest goes first; 0 by default.")
 @click.option("--deadline", type=conventions.Duration(), help="Fail the goal after this long.")
 @click.option("--wait", "waits", is_flag=True, help="Return only when the goal has ended.")
-@_connection
+@remote.options
 def add(
     name: str,
     waits: bool,
@@ -105,31 +65,35 @@ def add(
     }
 
     async def conversation(operator: "Operator") -> dict[str, Any]:
-        told = await operator.ask(request, timeout or _ANSWER_WITHIN)
+        told = await operator.ask(request, timeout or remote.ANSWER_WITHIN)
         if waits and told.get("status") != "refused":
             return await operator.await_end(name, timeout or math.inf)
         return told
 
-    _finish(_talk(broker, agent, conversation), as_json)
+    _finish(remote.talk(broker, agent, conversation), as_json)
 
 
 @goal.command()
 @click.argument("name")
-@_connection
+@remote.options
 def drop(name: str, broker: str, agent: str | None, timeout: float | None, as_json: bool) -> None:
     """Withdraw a goal, cancelling its running action."""
-    told = _talk(
-        broker, agent, lambda operator: operator.ask({"drop": name}, timeout or _ANSWER_WITHIN)
+    told = remote.talk(
+        broker,
+        agent,
+        lambda operator: operator.ask({"drop": name}, timeout or remote.ANSWER_WITHIN),
     )
     _finish(told, as_json, wanted="dropped")
 
 
 @goal.command("list")
-@_connection
+@remote.options
 def list_(broker: str, agent: str | None, timeout: float | None, as_json: bool) -> None:
     """Show the goals that have ended, then the live ones."""
-    told = _talk(
-        broker, agent, lambda operator: operator.ask({"list": True}, timeout or _ANSWER_WITHIN)
+    told = remote.talk(
+        broker,
+        agent,
+        lambda operator: operator.ask({"list": True}, timeout or remote.ANSWER_WITHIN),
     )
     if as_json:
         conventions.echo_json({"goals": told["goals"]})
@@ -139,16 +103,16 @@ def list_(broker: str, agent: str | None, timeout: float | None, as_json: bool) 
 
 @goal.command()
 @click.argument("name")
-@_connection
+@remote.options
 def wait(name: str, broker: str, agent: str | None, timeout: float | None, as_json: bool) -> None:
     """Wait until a goal has ended. The status is 0 only if it was achieved."""
     from gda.errors import InputError, suggest
 
     async def conversation(operator: "Operator") -> dict[str, Any]:
-        told = await operator.ask({"list": True}, timeout or _ANSWER_WITHIN)
+        told = await operator.ask({"list": True}, timeout or remote.ANSWER_WITHIN)
         names = [entry["name"] for entry in told["goals"]]
         if name not in names:
             raise InputError(f"the agent has no goal called '{name}'{suggest(name, names)}")
         return await operator.await_end(name, timeout or math.inf)
 
-    _finish(_talk(broker, agent, conversation), as_json)
+    _finish(remote.talk(broker, agent, conversation), as_json)

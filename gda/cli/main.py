@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gda.cli import check, goal, init, plan, run, schema, sim
+from gda.cli import check, goal, init, pause, plan, run, schema, sim
 from gda.cli.conventions import Exit
 
 
@@ -22,7 +22,17 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[check.check, goal.goal, init.init, plan.plan, run.run, schema.schema, sim.sim],
+    commands=[
+        check.check,
+        goal.goal,
+        init.init,
+        pause.pause,
+        pause.resume,
+        plan.plan,
+        run.run,
+        schema.schema,
+        sim.sim,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="gda-runtime", prog_name="gda")

@@ -27,6 +27,9 @@ from gda.cli.conventions import Exit
 @click.option(
     "--until-done", is_flag=True, help="End once no goal can progress; on when simulating."
 )
+@click.option(
+    "--for", "duration", type=conventions.Duration(), help="End after this long, such as 7d."
+)
 @click.option("--trace", metavar="FILE", help="Write every event to FILE, as JSON Lines.")
 @click.option("--publish-trace", is_flag=True, help="Send every event to the `trace` topic.")
 @conventions.json_option
@@ -41,13 +44,14 @@ def run(
     scenario: str | None,
     name: str | None,
     until_done: bool,
+    duration: float | None,
     trace: str | None,
     publish_trace: bool,
     as_json: bool,
     verbose: bool,
     quiet: bool,
 ) -> None:
-    """Run the agent of a knowledge file, or of a bundled world such as courier or marsworld."""
+    """Run the agent of a knowledge file, or of a bundled world such as courier or greenhouse."""
     import gda
 
     if broker is not None and scenario:
@@ -59,7 +63,8 @@ def run(
     )
     running = agent.run(
         gda.Simulator(seed, scenario) if broker is None else gda.Broker(broker),
-        until_done=until_done or broker is None,
+        until_done=until_done or (None if broker is None else False),
+        duration=duration,
         trace=trace,
         story=None if quiet else sys.stderr,
         verbose=verbose,
@@ -71,11 +76,13 @@ def run(
     else:
         from gda.runtime.story import printable
 
-        for goal, reason in result.reasons.items():
-            click.echo(printable(f"failed: {goal}: {reason}"))
+        lines = [f"failed: {goal}: {reason}" for goal, reason in result.reasons.items()]
+        lines += [f"may still be running: {step}" for step in result.running]
+        for line in lines + [f"violated: {violation}" for violation in result.violations]:
+            click.echo(printable(line))
         click.echo(
             f"achieved: {len(result.achieved)}, failed: {len(result.failed)}, "
             f"actions: {result.actions}, discrepancies: {result.discrepancies}, "
             f"sensing cost: {result.sensing_cost}"
         )
-    sys.exit(Exit.FAILED if result.failed else Exit.DONE)
+    sys.exit(Exit.DONE if result.ok else Exit.FAILED)

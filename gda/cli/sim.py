@@ -1,5 +1,6 @@
 """gda sim"""
 
+import sys
 from typing import Any
 
 import click
@@ -49,11 +50,15 @@ def sim(
         link.send(leaf, payload)
         note(Message(leaf, payload))
 
-    async def play() -> None:
+    async def play() -> list[str]:
         try:
             await link.open()
-            await serve(SimulatedRobot(world, link, send, speed), link, note)
+            await serve(robot := SimulatedRobot(world, link, send, speed), link, note)
+            return world.verdict.of_world(robot.world_time())
         finally:
             await link.close()
 
-    conventions.run_async(play(), lambda: link.deliver(StopRequested()))
+    violations = conventions.run_async(play(), lambda: link.deliver(StopRequested()))
+    for violation in violations:
+        click.echo(f"violated: {violation}")
+    sys.exit(conventions.Exit.FAILED if violations else conventions.Exit.DONE)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
 from gda.cycle.commands import TellStatus
-from gda.cycle.events import GoalMerged, GoalRaised, RequestId
+from gda.cycle.events import GoalMerged, GoalRaised, GoalSkipped, RequestId
 from gda.cycle.goals import LIFECYCLE, Goal, Proposal, Status
 from gda.cycle.output import Output
 from gda.expectations.kinds import Expectation
@@ -16,8 +16,10 @@ from gda.expectations.kinds import Expectation
 Selector: TypeAlias = Callable[[Iterable[Goal]], Goal | None]
 """Chooses among the goals that could go on, which come oldest first."""
 
-REMEMBERED = 10_000
-"""How many ended goals are kept for the result and for operators."""
+REMEMBERED = 2000
+"""How many ended goals, and answers to requests, are kept for operators."""
+LISTED = 10_000
+"""How many names each list in a run's result has at most."""
 
 
 def by_priority(goals: Iterable[Goal]) -> Goal | None:
@@ -36,10 +38,13 @@ class Agenda:
         self.started: dict[Goal, None] = {}
         """The live goals that have had the robot, and so have expectations."""
         self.blocked: dict[Goal, None] = {}
+        self.cleaning: dict[Goal, None] = {}
+        self.last_raised = 0
         self.active: Goal | None = None
         self.just_ended: list[Goal] = []
-        self.achieved: deque[str] = deque(maxlen=REMEMBERED)
-        self.failed: deque[tuple[str, str]] = deque(maxlen=REMEMBERED)
+        self.achieved: deque[str] = deque(maxlen=LISTED)
+        self.failed: deque[tuple[str, str]] = deque(maxlen=LISTED)
+        self.skipped: deque[str] = deque(maxlen=LISTED)
         self.history: dict[str, TellStatus] = {}
         """How the latest goal of each name ended."""
         self._by_identity: dict[str, list[Goal]] = {}
@@ -49,52 +54,69 @@ class Agenda:
 
     def add(self, proposal: Proposal, request_id: RequestId = None) -> Goal:
         """Raise a goal, unless a rule asks for what a live goal already does."""
-        objective, out = proposal.objective, self._out
-        identity = objective.work.identity(proposal.args)
-        if proposal.source == "rule" and identity in self._by_identity:
-            goal = self._by_identity[identity][0]
-            if objective.priority > goal.priority:
-                goal.priority = objective.priority
-                goal.cause = out.emit(
-                    GoalMerged(goal.name, proposal.name, goal.priority), proposal.cause
-                )
-                self.reconsider()
-        else:
-            name, copies = proposal.name, 1
-            while name in self.live:
-                copies += 1
-                name = f"{proposal.name} #{copies}"
-            raised = GoalRaised(
-                name, objective.work.text(proposal.args), objective.priority, proposal.source
-            )
-            seq = out.emit(raised, proposal.cause)
-            goal = self.live[name] = Goal(
-                name,
-                objective,
-                proposal.args,
-                identity,
-                objective.priority,
-                self._expect(),
-                out.input,
-                seq,
-            )
-            self._by_identity.setdefault(identity, []).append(goal)
-            if objective.deadline is not None:
-                goal.deadline = out.now + objective.deadline
-                self._timed[goal] = None
-            if request_id is not None:
-                goal.request_ids.append(request_id)
-            if proposal.source != "rule":
-                self._tell(goal, "accepted")
-            self.reconsider()
+        identity = proposal.objective.work.identity(proposal.args)
+        equals = self._by_identity.get(identity, ()) if proposal.source == "rule" else ()
+        goal = next((goal for goal in equals if goal.source != "clean-up"), None)
+        if goal is None:
+            goal = self._raise(proposal, identity, request_id)
+        elif proposal.objective.priority > goal.priority:
+            goal.priority = proposal.objective.priority
+            merged = GoalMerged(goal.name, proposal.name, goal.priority)
+            goal.cause = self._out.emit(merged, proposal.cause)
         if proposal.source == "rule":
             goal.proposals[proposal.name, proposal.args] = proposal
+        self.reconsider()
+        return goal
+
+    def limit(self, goal: Goal, seconds: float | None) -> None:
+        """Give the goal a deadline, unless it has an earlier one."""
+        if seconds is not None:
+            goal.deadline = min(goal.deadline, self._out.now + seconds)
+        if min(goal.deadline, goal.start_by) < math.inf:
+            self._timed[goal] = None
+
+    def skip(self, name: str, reason: str, cause: int) -> int:
+        self.skipped.append(name)
+        return self._out.emit(GoalSkipped(name, reason), cause)
+
+    def _raise(self, proposal: Proposal, identity: str, request_id: RequestId) -> Goal:
+        objective, out = proposal.objective, self._out
+        name, copies = proposal.name, 1
+        while name in self.live:
+            copies += 1
+            name = f"{proposal.name} #{copies}"
+        wants = objective.work.text(proposal.args)
+        seq = out.emit(GoalRaised(name, wants, objective.priority, proposal.source), proposal.cause)
+        goal = self.live[name] = Goal(
+            name,
+            objective,
+            proposal.args,
+            identity,
+            objective.priority,
+            self._expect(),
+            proposal.source,
+            fresh_from=out.input,
+            cause=seq,
+            start_by=proposal.start_by,
+            request_ids=[] if request_id is None else [request_id],
+        )
+        self.last_raised = out.input
+        self._by_identity.setdefault(identity, []).append(goal)
+        self.limit(goal, objective.deadline)
+        if goal.source == "clean-up":
+            self.cleaning[goal] = None
+        elif goal.source in ("file", "schedule", "operator"):
+            self._tell(goal, "accepted")
         return goal
 
     def reconsider(self) -> None:
         self._undecided = True
 
     def choose(self) -> Goal | None:
+        """Clean-ups come before anything that the selector might choose, in the order raised."""
+        for goal in self.cleaning:
+            if goal.status != "blocked" or goal.woken:
+                return goal
         if self._undecided:
             self._undecided = False
             self._choice = self._select(
@@ -124,20 +146,31 @@ class Agenda:
             self._end(goal)
 
     def expire(self) -> None:
-        for goal in [goal for goal in self._timed if goal.deadline <= self._out.now]:
+        now, cause = self._out.now, self._out.input
+        for goal in [goal for goal in self._timed if _limit(goal) <= now]:
             why = f": {goal.reason}" if goal.status == "blocked" else ""
-            self.move(goal, "failed", self._out.input, f"its deadline passed{why}")
+            if goal.deadline <= now:
+                self.move(goal, "failed", cause, f"its deadline passed{why}")
+            elif why:
+                self.move(goal, "failed", cause, f"it could not start in time{why}")
+            else:
+                reason = "it could not start in time"
+                self.move(goal, "dropped", self.skip(goal.name, reason, cause), reason)
 
     def due(self) -> float:
-        return min([goal.deadline for goal in self._timed]) if self._timed else math.inf
+        return min(map(_limit, self._timed)) if self._timed else math.inf
 
     def _end(self, goal: Goal) -> None:
         del self.live[goal.name]
+        self.cleaning.pop(goal, None)
         self.started.pop(goal, None)
         self._timed.pop(goal, None)
         self._by_identity[goal.identity].remove(goal)
         if not self._by_identity[goal.identity]:
             del self._by_identity[goal.identity]
+        self.just_ended.append(goal)
+        if goal.status == "achieved" and goal.source == "clean-up":
+            return  # It was part of another goal, and is news only if it fails.
         if goal.status == "achieved":
             self.achieved.append(goal.name)
         elif goal.status == "failed":
@@ -146,9 +179,12 @@ class Agenda:
         self.history[goal.name] = TellStatus(goal.name, goal.status, None, goal.reason)
         if len(self.history) > REMEMBERED:
             del self.history[next(iter(self.history))]
-        self.just_ended.append(goal)
         self._tell(goal, goal.status)
 
     def _tell(self, goal: Goal, status: str) -> None:
         for id_ in goal.request_ids or [None]:
             self._out.commands.append(TellStatus(goal.name, status, id_, goal.reason))
+
+
+def _limit(goal: Goal) -> float:
+    return goal.deadline if goal.begun else min(goal.deadline, goal.start_by)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -10,9 +11,8 @@ from gda.cycle.events import FactDropped, GoalRequested, Observed
 from gda.cycle.output import Output
 from gda.errors import WordingError
 from gda.knowledge.model import Model
-from gda.knowledge.state import MEMBER
 from gda.knowledge.syntax import OBJECT
-from gda.knowledge.values import Fact, Value, agrees
+from gda.knowledge.values import Fact, Json, Value, agrees
 from gda.knowledge.words import require_name
 
 
@@ -25,16 +25,22 @@ class Beliefs:
     def __init__(self, model: Model, out: Output) -> None:
         self._vocabulary, self._out = model.vocabulary, out
         self.state = model.initial.copy()
+        self.exists = self.state.has_objects_of
         self.reported: dict[Fact, int] = {}
         """The `seq` at which the robot last gave each fact."""
         self.epoch = 0
         """The `seq` at which the last action ended. Older reports may be out of date."""
         self.assumed: dict[Fact, None] = {}
         """Effects of actions that the robot has not borne out."""
-        self.changing: set[Fact] = set()
-        """What running actions change. It is not checked until they end."""
+        self.changing: dict[Fact, int] = {}
+        """What running actions change, and how many do. It is not checked until they end."""
+        self.leaving: list[str] = []
+        """Objects to forget once the rest of the present message has been acted on."""
+        self.latest_seq = -math.inf
         self.unexplained: dict[Fact, Surprise] = {}
         """Surprises that have been part of no discrepancy so far."""
+        self.known_to_robot: set[str] = set()
+        """The variables that the robot has ever reported."""
         self._new: dict[Fact, None] = {}
         self._predicted: dict[Fact, Value] = {}
         self._robot_seqs: dict[Fact, float] = {}
@@ -52,52 +58,72 @@ class Beliefs:
                     self.admit(name, type_)
                 except WordingError as error:
                     self._drop(name, str(error))
-        state, taken = self.state, []
+        taken: list[Fact] = []
         robot_seq = report.robot_seq if isinstance(report, Observed) else None
+        if robot_seq is not None:
+            self.latest_seq = max(self.latest_seq, robot_seq)
         for key, raw in (report.facts or {}).items():
             try:
-                fact = self._facts.get(key) or self._read(key)
-                value = self._vocabulary.read_value(fact, raw, state)
+                fact, value = self.read(key, raw)
+                if robot_seq is not None and robot_seq < self._robot_seqs.get(fact, robot_seq):
+                    raise WordingError("a later reading has arrived already")
             except WordingError as error:
                 self._drop(key, str(error))
                 continue
-            if robot_seq is not None:
-                if robot_seq < self._robot_seqs.get(fact, robot_seq):
-                    self._drop(key, "a later reading has arrived already")
-                    continue
-                self._robot_seqs[fact] = robot_seq
-            self._compare(fact, value)
-            state.set(fact, value)
-            if isinstance(report, Observed):
-                self.reported[fact] = self._out.input
-                self.assumed.pop(fact, None)
-            else:  # An operator's word is believed, but confirms nothing.
-                self.reported.pop(fact, None)
             taken.append(fact)
-        if report.forget:
-            self.forget(report.forget)
+            for same in self._with_mirror(fact):
+                self._compare(same, value)
+                self.state.set(same, value)
+                if robot_seq is not None:
+                    self._robot_seqs[same] = robot_seq
+                if isinstance(report, Observed):
+                    self.reported[same] = self._out.input
+                    self.assumed.pop(same, None)
+                else:  # An operator's word is believed, but confirms nothing.
+                    self.reported.pop(same, None)
+        if taken and isinstance(report, Observed):
+            self.known_to_robot.update([fact[0] for fact in taken])
+        self.leaving += report.forget or ()
         return taken
+
+    def read(self, key: str, raw: Json) -> tuple[Fact, Value]:
+        fact = self._facts.get(key)
+        if fact is None:
+            fact = self._vocabulary.read_fact(key, self.state)
+            self._facts[" ".join(fact)] = fact
+        return fact, self._vocabulary.read_value(fact, raw, self.state)
+
+    def expire(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            for fact in self._with_mirror(tuple(key.split())):
+                self.state.set(fact, None)
+                self.reported.pop(fact, None)
+                self._predicted.pop(fact, None)
+
+    def begin(self, effects: Iterable[Fact]) -> None:
+        for fact in effects:
+            self.changing[fact] = self.changing.get(fact, 0) + 1
 
     def admit(self, name: str, type_: str) -> None:
         name = require_name(unicodedata.normalize("NFC", name))
         self._vocabulary.add_object(self.state, name, self._vocabulary.require_type(type_))
 
-    def forget(self, names: Iterable[str]) -> None:
-        """Remove objects, with every fact that mentions them."""
-        state, gone = self.state, set()
+    def forget(self) -> set[str]:
+        """Remove the objects that are leaving, with every fact that mentions them."""
+        state, names, self.leaving = self.state, self.leaving, []
+        gone: set[str] = set()
         for name in names:
             if state.is_a(name := unicodedata.normalize("NFC", name), OBJECT):
                 gone.add(name)
             else:
                 self._drop(name, "there is no such object to forget")
-        for fact, value in list(state.values.items()):
-            if value in gone or not gone.isdisjoint(fact[1:]):
-                state.set(fact, False if fact[0] in state.closed else None)
+        state.remove(gone)
         tables: list[dict[Fact, Any]] = [self.reported, self.assumed, self.unexplained]
         for table in (*tables, self._new, self._predicted, self._robot_seqs):
             for fact in [fact for fact in table if not gone.isdisjoint(fact[1:])]:
                 del table[fact]
         self._facts = {key: f for key, f in self._facts.items() if gone.isdisjoint(f[1:])}
+        return gone
 
     def succeed(
         self, effects: Mapping[Fact, Value], dispatched: int, robot_seq: float | None
@@ -113,7 +139,7 @@ class Beliefs:
                 self._robot_seqs[fact] = max(robot_seq, self._robot_seqs.get(fact, robot_seq))
             if self.reported.get(fact, 0) < dispatched:
                 state.set(fact, value)
-            elif agrees(value, state.get(fact), variables[fact[0]].tolerance):
+            elif agrees(value, state.get(fact), variables[fact[0]].margin):
                 self.reported[fact] = self.epoch
                 self._compare(fact, state.get(fact))
                 continue
@@ -133,21 +159,21 @@ class Beliefs:
 
     def restart_sequence(self) -> None:
         self._robot_seqs.clear()
-
-    def exists(self, fact: Fact) -> bool:
-        return all((MEMBER + OBJECT, name) in self.state.values for name in fact[1:])
+        self.latest_seq = -math.inf
 
     def _settle(self, effects: Iterable[Fact]) -> None:
         self.epoch = self._out.input
         for fact in effects:
-            self.changing.discard(fact)
+            self.changing[fact] -= 1
+            if not self.changing[fact]:
+                del self.changing[fact]
             self.unexplained.pop(fact, None)
 
     def _compare(self, fact: Fact, value: Value) -> None:
         if fact in self.changing:
             return
         expected = self._predicted.pop(fact) if fact in self._predicted else self.state.get(fact)
-        tolerance = self._vocabulary.variables[fact[0]].tolerance
+        tolerance = self._vocabulary.variables[fact[0]].margin
         if agrees(expected, value, tolerance):
             if expected is not None and expected != value:
                 # Keep the prediction, so that small drifts add up to a surprise.
@@ -156,10 +182,10 @@ class Beliefs:
         self.unexplained[fact] = Surprise(expected, self._out.input)
         self._new[fact] = None
 
-    def _read(self, key: str) -> Fact:
-        fact = self._vocabulary.read_fact(key, self.state)
-        self._facts[" ".join(fact)] = fact
-        return fact
+    def _with_mirror(self, fact: Fact) -> tuple[Fact, ...]:
+        if self._vocabulary.variables[fact[0]].symmetric and fact[1] != fact[2]:
+            return fact, (fact[0], fact[2], fact[1])
+        return (fact,)
 
     def _drop(self, key: str, reason: str) -> None:
         self._out.emit(FactDropped(key[:200], reason[:400]), self._out.input)

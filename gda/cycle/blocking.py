@@ -47,8 +47,10 @@ class Blocking:
         variables = {fact[0] for fact in changed}
         for goal in self._agenda.blocked if goals is None else goals:
             if goal.awaits:
-                helps = not self._sensing.stale(goal.awaits, self._beliefs.epoch)
-                helps = helps or not goal.awaits.isdisjoint(changed)
+                since = max(self._beliefs.epoch, goal.fresh_from)
+                helps = not (
+                    self._sensing.stale(goal.awaits, since) and goal.awaits.isdisjoint(changed)
+                )
             else:
                 helps = not variables.isdisjoint(self._behind(goal.objective.work))
             if helps:

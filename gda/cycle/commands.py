@@ -46,5 +46,12 @@ class TellGoals:
     goals: list[dict[str, Json]]
 
 
+@dataclass(frozen=True)
+class TellMode:
+    mode: str
+    id: RequestId = None
+    reason: str | None = None
+
+
 Request: TypeAlias = Sense | Query | Cancel
-Command: TypeAlias = Start | Request | TellStatus | TellGoals
+Command: TypeAlias = Start | Request | TellStatus | TellGoals | TellMode

@@ -1,137 +1,185 @@
-"""One input in; events and commands out. The phases run in the order of the GDA model."""
+"""One input in; events and commands out."""
 
 from __future__ import annotations
 
 import math
-from functools import partial
+from typing import Literal, TypeAlias
 
-from gda.cycle import events
-from gda.cycle.agenda import Agenda
-from gda.cycle.beliefs import Beliefs
-from gda.cycle.blocking import Blocking
+from gda.cycle import events, outcomes
+from gda.cycle.aborts import Aborts
 from gda.cycle.commands import Command
-from gda.cycle.deliberate import Deliberation
-from gda.cycle.detect import Monitor
-from gda.cycle.dispatch import Dispatcher
+from gda.cycle.core import Core
 from gda.cycle.goals import Proposal
 from gda.cycle.link import Link
+from gda.cycle.modes import Modes
 from gda.cycle.orders import Orders
-from gda.cycle.output import Output
 from gda.cycle.pursue import Pursuit
-from gda.cycle.requests import Requests
-from gda.cycle.sensing import Sensing
+from gda.cycle.reasoning import Reasoning
+from gda.cycle.requests import FIRST_REPEAT
 from gda.cycle.settings import Limits, Phases
+from gda.cycle.timetable import Timetable
 from gda.knowledge.model import Model
 from gda.knowledge.values import to_json
+
+Failing: TypeAlias = Literal["all", "stuck", "none"]
+"""Which of the goals that are live at the end of a run count as failed."""
 
 
 class Cycle:
     def __init__(self, model: Model, phases: Phases, limits: Limits) -> None:
-        self.model, self._phases = model, phases
-        self._out = out = Output()
-        self.beliefs = beliefs = Beliefs(model, out)
-        self.agenda = agenda = Agenda(phases.selector, partial(phases.expectations, model), out)
-        self._requests = requests = Requests(out)
-        self._sensing = sensing = Sensing(model, beliefs, requests, out)
-        self._dispatcher = dispatcher = Dispatcher(beliefs, requests, out)
-        self._monitor = monitor = Monitor(beliefs, agenda, out)
-        self._deliberation = Deliberation(phases.planner, limits.budget, beliefs, out)
-        self._blocking = blocking = Blocking(model, beliefs, agenda, sensing, out)
-        self._orders = Orders(model, beliefs, agenda, out)
-        self._link = Link(
-            limits.silence, beliefs, agenda, blocking, requests, sensing, dispatcher, out
-        )
-        self._pursuit = Pursuit(
-            model,
-            limits,
-            beliefs,
-            agenda,
-            self._deliberation,
-            monitor,
-            blocking,
-            sensing,
-            dispatcher,
-            out,
-        )
+        self._core = core = Core(model, phases, limits)
+        self.model, self.beliefs = model, core.beliefs
+        self._orders = Orders(model, core.beliefs, core.agenda, core.out)
+        self._link = Link(core)
+        self._modes = Modes(core, self._link)
+        self._aborts = Aborts(core)
+        self._timetable = Timetable(core)
+        self._reasoning = Reasoning(core, phases, self._modes, self._aborts)
+        self._pursuit = Pursuit(core)
         self._steps = 0
-        self._stepped = self._rules_armed = self.stopping = False
+        self.stopping = False
         self.due = math.inf
         """When it next needs `TimePassed`, if nothing else comes first."""
 
     def step(self, event: events.Input, now: float) -> tuple[list[Command], list[events.Entry]]:
-        out = self._out
-        out.begin(event, now, self._answered(event))
+        core = self._core
+        core.out.begin(event, now, self._answered(event))
         self._steps += 1
-        self._deliberation.begin_step()
+        core.deliberation.begin_step()
         self._observe(event)
         if now >= self.due:
             self._keep_time()
-        self._reason()
-        while self._may_act and self._pursuit.advance():
-            self._reason()
-        if self._robot_is_idle:
-            self._blocking.look()
+        self._decide()
+        if core.beliefs.leaving:
+            self._reasoning.forget()
+            self._decide()
+        if self._is_idle and self._modes.mode == "running" and not self.stopping:
+            core.blocking.look()
         self._orders.remember()
         self.due = self._next_due()
-        return out.commands, out.entries
+        return core.out.commands, core.out.entries
+
+    @property
+    def surveyed(self) -> bool:
+        return self._core.sensing.surveyed > 0
+
+    @property
+    def cleaning(self) -> bool:
+        """An abort or a clean-up is still to finish."""
+        core = self._core
+        waiting = (goal for goal in core.agenda.cleaning if goal.status != "blocked")
+        return bool(self._aborts.open or core.owing or any(waiting))
 
     @property
     def quiet(self) -> bool:
-        """No action is in flight."""
-        return not self._dispatcher.flights
+        """Nothing is running, and nothing has to before the agent may end."""
+        return not (self._core.dispatcher.flights or self.cleaning)
+
+    @property
+    def fresh_from(self) -> int:
+        """A report from before this `seq` may be too old to confirm anything."""
+        return max(self.beliefs.epoch, self._core.agenda.last_raised, 1)
+
+    @property
+    def on_hold(self) -> bool:
+        """Only an operator or the world can set it going again."""
+        busy = any(flight.protected for flight in self._core.dispatcher.flights.values())
+        busy = busy or bool(self._aborts.open or self._core.sensing.open)
+        return self._modes.mode != "running" and not busy and self._pursuit.due == math.inf
 
     @property
     def done(self) -> bool:
-        """No goal can progress."""
-        return self._link.silent or (
-            self._robot_is_idle and self._blocking.settled and self.agenda.choose() is None
-        )
+        """No goal can progress, now or at a later time."""
+        agenda = self._core.agenda
+        if self._link.silence or (self._modes.mode == "halted" and self.quiet):
+            return True
+        if not self.quiet or self._timetable.due() < math.inf:
+            return False
+        if not self.surveyed:
+            return bool(agenda.history) and not agenda.live
+        return self._is_idle and self._core.blocking.settled and agenda.choose() is None
 
-    def finish(self, now: float, live_goals_fail: bool) -> events.Entry:
+    def finish(self, now: float, failing: Failing) -> events.Entry:
         """The result of the run, as the last entry of its trace."""
-        agenda = self.agenda
-        self._deliberation.abandon()
-        failed = list(agenda.failed)
-        for goal in agenda.live.values() if live_goals_fail else ():
-            reason = goal.reason if goal.status == "blocked" else None
-            failed.append((goal.name, reason or "the agent was stopped first"))
+        core, modes = self._core, self._modes
+        core.deliberation.abandon()
+        failed, unfinished = list(core.agenda.failed), []
+        stopped = "the agent was stopped first"
+        if modes.mode != "running":
+            stopped = ": ".join(filter(None, [f"the agent is {modes.mode}", modes.reason]))
+        for goal in core.agenda.live.values():
+            stuck = goal.status == "blocked" or modes.mode == "halted"
+            if failing == "all" or (failing == "stuck" and stuck) or goal.source == "clean-up":
+                failed.append((goal.name, (goal.status == "blocked" and goal.reason) or stopped))
+            else:
+                unfinished.append(goal.name)
+        failed += [
+            (order.name, f"{step} was not done") for step, order in self._aborts.open.items()
+        ]
         ended = events.RunEnded(
-            achieved=list(agenda.achieved),
+            achieved=list(core.agenda.achieved),
             failed=[name for name, _ in failed],
-            actions=self._dispatcher.count,
-            discrepancies=self._monitor.count,
-            sensing_cost=to_json(round(self._sensing.cost, 9)),
+            actions=core.dispatcher.count,
+            discrepancies=core.monitor.count,
+            sensing_cost=to_json(round(core.sensing.cost, 9)),
             cycles=self._steps,
             reasons=dict(failed),
-            unfinished=[] if live_goals_fail else list(agenda.live),
+            unfinished=unfinished,
+            skipped=list(core.agenda.skipped),
+            running=[flight.step.text for flight in core.dispatcher.flights.values()],
+            violations=[],
+            ok=not (failed or core.dispatcher.flights),
         )
-        self._out.begin(ended, now, self._out.seq)
-        return self._out.entries[0]
+        core.out.begin(ended, now, core.out.seq)
+        return core.out.entries[0]
 
     @property
     def _may_act(self) -> bool:
-        return self._link.connected and not (self._sensing.open or self.stopping)
+        return self._link.connected and not (self._core.sensing.open or self._aborts.open)
 
     @property
-    def _robot_is_idle(self) -> bool:
-        return self._may_act and not self._dispatcher.flights
+    def _may_clean(self) -> bool:
+        """A clean-up waits for a sense to be answered, but only until that has to be repeated."""
+        core = self._core
+        overdue = core.requests.waiting_since + FIRST_REPEAT <= core.out.now
+        return self._may_act or (self._link.connected and not self._aborts.open and overdue)
+
+    @property
+    def _is_idle(self) -> bool:
+        return self._may_act and not self._core.dispatcher.flights
+
+    def _decide(self) -> None:
+        while True:
+            if self._link.silence:
+                self._link.check_silence()
+            self._reasoning.run(self.stopping)
+            if self._aborts.open and self._link.connected:
+                self._aborts.send()
+            if self.stopping and not self.cleaning:
+                self._core.sensing.abandon()
+            restricted = self.stopping or self._modes.mode != "running" or not self._may_act
+            if not (self._may_clean and self._pursuit.advance(cleaning_only=restricted)):
+                return
 
     def _answered(self, event: events.Input) -> int | None:
         """The `seq` of the command that a result answers."""
         if not isinstance(event, events.ResultReceived):
             return None
-        request = self._dispatcher.flights.get(event.id) or self._sensing.open.get(event.id)
+        core = self._core
+        request = core.dispatcher.flights.get(event.id) or core.sensing.open.get(event.id)
         return request.seq if request else None
 
     def _observe(self, event: events.Input) -> None:
-        out = self._out
+        core, out = self._core, self._core.out
         match event:
             case events.ResultReceived():
                 self._link.hear(event)
                 self._take_result(event)
             case events.Observed():
                 self._link.hear(event)
-                self.beliefs.observe(event)
+                core.beliefs.observe(event)
+            case events.WentStale():
+                core.beliefs.expire(event.facts)
             case events.GoalRequested() if self.stopping:
                 self._orders.refuse(event, "the agent is stopping")
             case events.GoalRequested():
@@ -140,79 +188,57 @@ class Cycle:
                 self._orders.drop(event)
             case events.ListRequested():
                 self._orders.tell(event)
+            case events.PauseRequested() | events.ResumeRequested():
+                self._modes.request(event)
             case events.Connected() | events.Disconnected() | events.RobotAnnounced():
                 self._link.change(event)
+            case events.ClockSet():
+                self._timetable.offset, self.due = event.offset, out.now
             case events.RunStarted():
                 out.run = event.run
                 for name, objective in self.model.goals.items():
-                    self.agenda.add(Proposal(name, objective, (), "file", out.input))
+                    if objective.schedule is None:
+                        core.agenda.add(Proposal(name, objective, (), "file", out.input))
+                self._timetable.start()
             case events.StopRequested():
                 self.stopping = True
-                for flight in self._dispatcher.flights.values():
-                    self._dispatcher.cancel(flight, "the agent is stopping", out.input)
-        if self.stopping:
-            self._sensing.abandon()
+                core.dispatcher.interrupt("the agent is stopping", out.input)
 
     def _take_result(self, result: events.ResultReceived) -> None:
-        if flight := self._dispatcher.flights.get(result.id):
-            if (seq := self._dispatcher.answer(result)) is not None:
-                self._stepped = True
-                self._pursuit.book(flight, result, seq)
-        elif result.id in self._sensing.open:
-            self._sensing.answer(result)
+        core = self._core
+        if flight := core.dispatcher.flights.get(result.id):
+            if (seq := core.dispatcher.answer(result)) is not None:
+                self._reasoning.stepped = True
+                outcomes.book(core, flight, result, seq)
+                if flight.goal is None:
+                    self._aborts.book(flight, result, seq)
+        elif result.id in core.sensing.open:
+            core.sensing.answer(result)
         else:
-            self._out.emit(events.ResultIgnored(result.id), self._out.input)
+            core.out.emit(events.ResultIgnored(result.id), core.out.input)
 
     def _keep_time(self) -> None:
+        core = self._core
         if self._link.connected:
-            self._requests.repeat()
-        self._dispatcher.check_time()
+            core.requests.repeat()
+        core.dispatcher.check_time()
         self._link.check_silence()
-        self.agenda.expire()
-
-    def _reason(self) -> None:
-        """Detect, explain, formulate, manage."""
-        out, state, agenda = self._out, self.beliefs.state, self.agenda
-        formulator = self._phases.formulator
-        changes = state.commit()
-        changed = [fact for fact, _, _ in changes]
-        self._deliberation.note(changes)
-        proposals: list[Proposal] = []
-
-        discrepancy = self._monitor.detect(self._stepped)
-        self._stepped = False
-        for cause in self._phases.explainer(discrepancy, state) if discrepancy else ():
-            assert discrepancy
-            explained = events.Explained(cause.name, [to_json(arg) for arg in cause.args])
-            proposals += formulator.explained(cause, state, out.emit(explained, discrepancy.seq))
-
-        # Standing rules wait for the first survey: until then the beliefs are only `initial`.
-        if self._rules_armed and changed:
-            proposals += formulator.changed(changed, state, out.input)
-        elif not self._rules_armed and self._sensing.surveyed:
-            self._rules_armed = True
-            proposals += formulator.changed(None, state, out.input)
-
-        while agenda.just_ended:
-            goal = agenda.just_ended.pop(0)
-            proposals += formulator.ended(goal, state)
-            for flight in self._dispatcher.flights.values():
-                if flight.goal is goal:
-                    self._dispatcher.cancel(flight, f"its goal is {goal.status}", goal.cause)
-        for proposal in proposals:
-            agenda.add(proposal)
-        if agenda.blocked or not self._blocking.settled:
-            self._blocking.stir(changed)
-            self._blocking.rouse()
+        core.agenda.expire()
+        if not self.stopping:
+            self._timetable.check()
 
     def _next_due(self) -> float:
-        if self._deliberation.unfinished:
-            return self._out.now
+        core, connected = self._core, self._link.connected
+        if core.deliberation.unfinished:
+            return core.out.now
+        running = self._modes.mode == "running" and not self.stopping
         return min(
-            self._requests.due() if self._link.connected else math.inf,
-            self._dispatcher.due(),
+            core.requests.due() if connected else math.inf,
+            self._aborts.due() if connected else math.inf,
+            core.dispatcher.due(),
             self._link.due(),
-            self.agenda.due(),
-            self._pursuit.due if self._may_act else math.inf,
-            self._blocking.due(self._robot_is_idle),
+            core.agenda.due(),
+            math.inf if self.stopping else self._timetable.due(),
+            self._pursuit.due if self._may_clean else math.inf,
+            core.blocking.due(running and self._is_idle),
         )

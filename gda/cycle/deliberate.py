@@ -8,6 +8,8 @@ from gda.cycle.beliefs import Beliefs
 from gda.cycle.events import PlanFound, PlanKept, PlanNotFound
 from gda.cycle.goals import Goal
 from gda.cycle.output import Output
+from gda.knowledge.formulas import Condition
+from gda.knowledge.model import Model
 from gda.knowledge.state import Change
 from gda.knowledge.values import Fact, Value
 from gda.planners.plan import NoPlan, Plan, Planner, Planning, Request
@@ -24,8 +26,11 @@ class _Job:
 
 
 class Deliberation:
-    def __init__(self, planner: Planner, budget: int, beliefs: Beliefs, out: Output) -> None:
+    def __init__(
+        self, model: Model, planner: Planner, budget: int, beliefs: Beliefs, out: Output
+    ) -> None:
         self._planner, self._budget, self._beliefs, self._out = planner, budget, beliefs, out
+        self._always = tuple(invariant.holds for invariant in model.always)
         self._copy = beliefs.state.copy()
         self.unseen: dict[Fact, Value] = {}
         """What has changed since the last search began. It keeps the copy up to date cheaply."""
@@ -51,9 +56,7 @@ class Deliberation:
         """The goal's plan, kept or new, or why there is none; `None` if this needs more time."""
         state, out = self._beliefs.state, self._out
         job = self._job
-        if job and not (
-            job.goal is goal and (job.request.previous, job.request.done) == (goal.plan, goal.done)
-        ):
+        if job and not (job.goal is goal and job.request.resume is goal.remainder):
             self.abandon()
         if self._job is None and goal.plan and goal.plan.works(state, goal.done):
             goal.cause = out.emit(PlanKept(goal.name), goal.cause)
@@ -87,6 +90,12 @@ class Deliberation:
         self._copy.update(self.unseen)
         self._copy.commit()
         self.unseen = {}
-        request = Request(goal.objective.work, goal.args, goal.plan, goal.done)
+        request = Request(goal.objective.work, goal.args, goal.remainder, self._kept_by(goal))
         self._job = _Job(goal, request, Planning(self._planner(self._copy, request), self._budget))
         return self._job
+
+    def _kept_by(self, goal: Goal) -> tuple[Condition, ...]:
+        """Restoring one invariant must not break another. A clean-up runs whatever is broken."""
+        if goal.source == "invariant":
+            return tuple(kept for kept in self._always if kept.holds(self._copy, ()))
+        return () if goal.source == "clean-up" else self._always

@@ -10,7 +10,7 @@ from gda.cycle.events import DiscrepancyDetected
 from gda.cycle.goals import Goal
 from gda.cycle.output import Output
 from gda.knowledge.evidence import Unmet, unmet
-from gda.knowledge.values import Fact, Interval, Json, show, to_json
+from gda.knowledge.values import Fact, Interval, Json, agrees, show, to_json
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,9 @@ class Monitor:
             for lacking in unmet(reliance.condition, beliefs.state, reliance.args):
                 facts = [fact for fact, _ in lacking.values]
                 surprising = [fact for fact in facts if fact in beliefs.unexplained]
-                if not surprising_only or (surprising and beliefs.changing.isdisjoint(facts)):
+                if not surprising_only or (
+                    surprising and beliefs.changing.keys().isdisjoint(facts)
+                ):
                     self._failed(goal, lacking, surprising or facts)
         return sound
 
@@ -77,9 +79,24 @@ class Monitor:
             found.cause = max(found.cause, surprise.cause)
             detail = {"expected": to_json(surprise.expected), "observed": to_json(observed)}
             found.details.append({"fact": " ".join(fact), **detail})
-        effect = goal.last_effects.get(fact)
-        if not (effect is None or isinstance(effect, float | Interval)):
+        if self._denies(goal, fact):
             goal.deny_last_step(f"it reported success, but {' '.join(fact)} is {show(observed)}")
+
+    def _denies(self, goal: Goal, fact: Fact) -> bool:
+        """Whether the surprise says that the goal's last step did not happen.
+
+        A number says so only if the step was to set it outright and it has not moved at all.
+        """
+        effect = goal.last_effects.get(fact)
+        if not (isinstance(effect, float | Interval) and goal.last_step):
+            return effect is not None
+        effects, before = goal.last_step.action.effects, goal.last_before[fact]
+        margin = effects.vocabulary.variables[fact[0]].margin
+        return (
+            before is not None
+            and all(part.op == "=" for part in effects.parts if part.target.name == fact[0])
+            and agrees(before, self._beliefs.state.get(fact), margin)
+        )
 
     def _failed(self, goal: Goal, lacking: Unmet, facts: list[Fact]) -> None:
         found, beliefs = self._found, self._beliefs

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gda.cycle.beliefs import Beliefs
@@ -30,14 +30,16 @@ _QUERIES_BEFORE_CANCEL = 2
 @dataclass(eq=False)
 class Flight:
     id: str
-    goal: Goal
+    goal: Goal | None
+    """`None` for an abort's action."""
     step: Step
     effects: dict[Fact, Value]
     """Computed from the beliefs at dispatch."""
-    differences: Mapping[Fact, Value]
-    """The effects, numbers apart, that would show that it ran."""
+    before: dict[Fact, Value]
     seq: int
     deadline: float
+    protected: bool
+    """It aborts or cleans up, so only its own timeout cancels it, and no pause holds that."""
     overdue: bool = False
     cancelled: bool = False
 
@@ -47,25 +49,33 @@ class Dispatcher:
         self._beliefs, self._requests, self._out = beliefs, requests, out
         self.flights: dict[str, Flight] = {}
         self.count = 0
+        self.frozen = False
+        """While the agent is paused, timeouts do not run."""
 
-    def start(self, goal: Goal, step: Step) -> None:
-        out, action = self._out, step.action
+    def start(
+        self, step: Step, goal: Goal | None, owner: str, cause: int, protected: bool
+    ) -> Flight:
+        out, action, state = self._out, step.action, self._beliefs.state
         args = [to_json(arg) for arg in step.args]
         within = min(max(action.timeout, START_WINDOW[0]), START_WINDOW[1])
-        command = Start(out.new_id(), action.name, args, within)
-        seq = out.emit(ActionDispatched(command.id, goal.name, action.name, args), goal.cause)
-        state = self._beliefs.state
+        id_ = out.new_id()
+        seq = out.emit(ActionDispatched(id_, owner, action.name, args), cause)
         effects = action.effects.changes(state, step.args)
-        visible = {
-            f: v for f, v in effects.items() if isinstance(v, bool | str) and v != state.get(f)
-        }
-        deadline = out.now + action.timeout
-        self.flights[command.id] = Flight(command.id, goal, step, effects, visible, seq, deadline)
-        self._beliefs.changing.update(effects)
+        before = {fact: state.get(fact) for fact in effects}
+        flight = Flight(id_, goal, step, effects, before, seq, out.now + action.timeout, protected)
+        self.flights[id_] = flight
+        self._beliefs.begin(effects)
         self.count += 1
-        out.commands.append(command)
+        out.commands.append(Start(id_, action.name, args, within))
+        return flight
 
-    def cancel(self, flight: Flight, reason: str, cause: int) -> None:
+    def interrupt(self, reason: str, cause: int, goal: Goal | None = None) -> None:
+        """Cancel what is running, or what one goal has running, unless it is protected."""
+        for flight in self.flights.values():
+            if not flight.protected and goal in (None, flight.goal):
+                self._cancel(flight, reason, cause)
+
+    def _cancel(self, flight: Flight, reason: str, cause: int) -> None:
         """The action stays in flight until the robot gives a final status."""
         if not flight.cancelled:
             flight.cancelled = True
@@ -101,22 +111,32 @@ class Dispatcher:
         return seq
 
     def due(self) -> float:
-        return min([f.deadline for f in self.flights.values() if not f.overdue], default=math.inf)
+        return min(
+            [flight.deadline for flight in self._timed() if not flight.overdue], default=math.inf
+        )
 
     def check_time(self) -> None:
-        for flight in self.flights.values():
+        for flight in self._timed():
             pending = self._requests.get(flight.id)
             if not flight.overdue and flight.deadline <= self._out.now:
                 flight.overdue = True
-                self.query(
-                    flight, self._out.emit(ActionTimedOut(flight.id, flight.step.text), flight.seq)
-                )
+                seq = self._out.emit(ActionTimedOut(flight.id, flight.step.text), flight.seq)
+                self.query(flight, seq)
             elif flight.overdue and pending and pending.attempts > _QUERIES_BEFORE_CANCEL:
                 self._cancel_overdue(flight)
 
+    def _timed(self) -> Iterable[Flight]:
+        flights = self.flights.values()
+        return [flight for flight in flights if flight.protected] if self.frozen else flights
+
     def _cancel_overdue(self, flight: Flight) -> None:
-        self.cancel(flight, overdue_reason(flight), self._out.input)
+        self._cancel(flight, overdue_reason(flight), self._out.input)
 
 
 def overdue_reason(flight: Flight) -> str:
     return f"it took longer than its timeout of {show(flight.step.action.timeout)}s"
+
+
+def failure_reason(flight: Flight, result: ResultReceived) -> str:
+    reason = overdue_reason(flight) if flight.overdue else f"the robot said {result.status}"
+    return result.reason or reason

@@ -110,6 +110,30 @@ class ListRequested(Input):
     id: RequestId = None
 
 
+class PauseRequested(Input):
+    """An operator paused the agent."""
+
+    id: RequestId = None
+
+
+class ResumeRequested(Input):
+    """An operator lifted a pause or a halt."""
+
+    id: RequestId = None
+
+
+class WentStale(Input):
+    """These facts were not reported within their `max_age`, and are unknown now."""
+
+    facts: list[str]
+
+
+class ClockSet(Input):
+    """The machine's clock was set. It is now `offset` seconds ahead of the trace's `time`."""
+
+    offset: float
+
+
 class MessageIgnored(Input):
     """A message was malformed, retained, or on an unknown topic."""
 
@@ -157,6 +181,13 @@ class Sensed(Event):
     omitted: list[str] | None = None
 
 
+class SenseFailed(Event):
+    """The robot could not sense; the agent will ask again."""
+
+    id: str
+    reason: str
+
+
 class RequestRepeated(Event):
     """A sense, query or cancel went unanswered and was sent again."""
 
@@ -183,8 +214,42 @@ class Explained(Event):
     args: list[Json]
 
 
+class InvariantBroken(Event):
+    """An `always` condition does not hold."""
+
+    invariant: str
+    reason: str
+
+
+class Aborted(Event):
+    """A rule cancelled what was running, and sent its own actions."""
+
+    rule: str
+    reason: str
+
+
+class ModeChanged(Event):
+    """`mode` is `running`, `paused` by an operator, `held` by `hold_when`, or `halted`."""
+
+    mode: str
+    reason: str | None = None
+
+
+class ResumeRefused(Event):
+    """What halted the agent still holds."""
+
+    reason: str
+
+
+class GoalSkipped(Event):
+    """A scheduled goal could not start in time."""
+
+    goal: str
+    reason: str
+
+
 class GoalRaised(Event):
-    """A goal came from the `file`, an `operator` or a `rule`."""
+    """From the `file`, a `schedule`, an `operator`, a `rule`, an `invariant` or a `clean-up`."""
 
     goal: str
     wants: str
@@ -244,7 +309,7 @@ class GoalFailed(GoalChanged):
 
 
 class GoalDropped(GoalChanged):
-    """An operator withdrew the goal."""
+    """An operator withdrew the goal, or it was skipped, or what it concerned has left."""
 
 
 # Plan and act.
@@ -282,6 +347,13 @@ class ActionDispatched(Event):
     goal: str
     action: str
     args: list[Json]
+
+
+class WaitStarted(Event):
+    """A `wait` step began, or went on after an interruption."""
+
+    goal: str
+    seconds: float
 
 
 class ActionTimedOut(Event):
@@ -336,3 +408,9 @@ class RunEnded(Event):
     """Why each failed goal failed."""
     unfinished: list[str]
     """Goals that were still live when the agent was stopped."""
+    skipped: list[str]
+    running: list[str]
+    """Actions whose end the robot never confirmed."""
+    violations: list[str]
+    """What a scenario expected and did not get."""
+    ok: bool

@@ -3,27 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from gda.cycle.explain import Cause
-from gda.cycle.goals import Goal, Proposal
+from gda.cycle.goals import Abort, Goal, Proposal
 from gda.cycle.triggers import Triggers
 from gda.knowledge.evidence import support
+from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Achieve, Model, Rule
 from gda.knowledge.state import State
 from gda.knowledge.syntax import Binding, free
 from gda.knowledge.values import Args, Fact, Value, words
 
+Response: TypeAlias = Proposal | Abort
+
 
 class Formulator(Protocol):
-    def explained(self, cause: Cause, state: State, seq: int) -> Iterable[Proposal]:
-        """The goals that answer an explanation."""
+    def explained(self, cause: Cause, state: State, seq: int) -> Iterable[Response]:
+        """What answers an explanation."""
 
-    def changed(self, facts: Iterable[Fact] | None, state: State, seq: int) -> Iterable[Proposal]:
-        """The goals that new beliefs call for. `None` is the first look at the whole state."""
+    def changed(self, facts: Iterable[Fact] | None, state: State, seq: int) -> Iterable[Response]:
+        """What new beliefs call for. `None` is the first look at the whole state."""
 
-    def ended(self, goal: Goal, state: State) -> Iterable[Proposal]:
-        """The goals that follow from the end of one that it proposed."""
+    def alarmed(self, facts: Iterable[Fact], state: State, seq: int) -> Iterable[Response]:
+        """What cannot wait for that first look, though the beliefs are not yet complete."""
+
+    def ended(self, goal: Goal, state: State) -> Iterable[Response]:
+        """What follows from the end of a goal that it proposed."""
 
 
 class RuleFormulator:
@@ -39,46 +45,53 @@ class RuleFormulator:
         self._resting: dict[Rule, dict[Args, list[Value]]] = {}
         """For each standing rule, the bindings it has fired for, and the values it saw."""
         self._named: dict[Rule, list[int]] = {}
-        self._rules = {rule.goal: rule for rule in model.rules.values()}
+        self._rules = {rule.goal: rule for rule in model.rules.values() if not rule.aborts}
         for rule in model.rules.values():
-            work = rule.goal.work
-            used = free(*(work.condition.parts if isinstance(work, Achieve) else work.terms.nodes))
+            works = [*rule.do, *([rule.goal.work] if rule.goal else [])]
+            used = free(*[node for work in works for node in work.nodes])
             self._named[rule] = [i for i, name in enumerate(rule.when.names) if name in used]
             if rule.explanation:
                 self._answers.setdefault(rule.explanation.name, []).append(rule)
                 continue
             self._resting[rule] = {}
             self._triggers.add(rule, rule.when)
-            if isinstance(work, Achieve):
-                self._triggers.add(rule, work.condition)
+            if target := _target(rule):
+                self._triggers.add(rule, target)
 
-    def explained(self, cause: Cause, state: State, seq: int) -> Iterator[Proposal]:
+    def explained(self, cause: Cause, state: State, seq: int) -> Iterator[Response]:
         for rule in self._answers.get(cause.name, ()):
             binding = dict(zip(rule.when.names, cause.args, strict=False))
             for args in rule.when.matches(state, binding):
                 if not _is_met(rule, state, args):
-                    yield self._propose(rule, args, seq)
+                    yield from self._respond(rule, args, seq)
 
-    def changed(self, facts: Iterable[Fact] | None, state: State, seq: int) -> Iterator[Proposal]:
-        everything: list[tuple[Rule, Binding]] = [
-            (rule, {}) for rule in self._resting if facts is None
-        ]
-        for rule, binding in everything if facts is None else self._triggers.touched(facts):
+    def changed(self, facts: Iterable[Fact] | None, state: State, seq: int) -> Iterator[Response]:
+        if facts is None:
+            for rule in self._resting:
+                yield from self._fire(rule, {}, state, seq)
+        for rule, binding in self._triggers.touched(facts or ()):
             yield from self._fire(rule, binding, state, seq)
 
-    def ended(self, goal: Goal, state: State) -> Iterator[Proposal]:
+    def alarmed(self, facts: Iterable[Fact], state: State, seq: int) -> Iterator[Response]:
+        for rule, binding in self._triggers.touched(facts):
+            for args in rule.when.matches(state, binding) if rule.aborts else ():
+                # What is unknown now may only be unreported so far.
+                if None not in _values(rule, state, args):
+                    yield from self._fire(rule, rule.when.binding(args), state, seq)
+
+    def ended(self, goal: Goal, state: State) -> Iterator[Response]:
         for proposal in goal.proposals.values() if goal.status == "achieved" else ():
-            rule, args = self._rules[proposal.objective], proposal.args
-            if args not in self._resting.get(rule, ()):
+            rule, args = self._rules.get(proposal.objective), proposal.args
+            if rule is None or args not in self._resting.get(rule, ()):
                 continue
-            if isinstance(rule.goal.work, Achieve):
+            if _target(rule):
                 del self._resting[rule][args]
             elif not goal.changed.isdisjoint(rule.when.reads):
                 before = self._resting[rule].pop(args)
                 if before != _values(rule, state, args):
                     yield from self._fire(rule, rule.when.binding(args), state, goal.cause)
 
-    def _fire(self, rule: Rule, binding: Binding, state: State, seq: int) -> Iterator[Proposal]:
+    def _fire(self, rule: Rule, binding: Binding, state: State, seq: int) -> Iterator[Response]:
         resting, when = self._resting[rule], rule.when
         exact = len(binding) == len(when.names)
         for args in [tuple(binding[name] for name in when.names)] if exact else list(resting):
@@ -86,20 +99,27 @@ class RuleFormulator:
                 del resting[args]
         for args in when.matches(state, binding):
             if args not in resting and not _is_met(rule, state, args):
-                resting[args] = _values(rule, state, args)
-                yield self._propose(rule, args, seq)
+                resting[args] = [] if _target(rule) else _values(rule, state, args)
+                yield from self._respond(rule, args, seq)
 
-    def _propose(self, rule: Rule, args: Args, seq: int) -> Proposal:
+    def _respond(self, rule: Rule, args: Args, seq: int) -> Iterator[Response]:
         name = words(rule.name, [args[i] for i in self._named[rule]])
-        return Proposal(name, rule.goal, args, "rule", seq)
+        if rule.aborts:
+            yield Abort(name, rule, args, seq)
+        if rule.goal:
+            yield Proposal(name, rule.goal, args, "rule", seq)
+
+
+def _target(rule: Rule) -> Condition | None:
+    """The conditions that are all the rule is after, if it is that simple."""
+    work = rule.goal.work if rule.goal and not rule.aborts else None
+    return work.condition if isinstance(work, Achieve) else None
 
 
 def _is_met(rule: Rule, state: State, args: Args) -> bool:
-    work = rule.goal.work
-    return isinstance(work, Achieve) and work.condition.holds(state, args)
+    target = _target(rule)
+    return target is not None and target.holds(state, args)
 
 
 def _values(rule: Rule, state: State, args: Args) -> list[Value]:
-    if isinstance(rule.goal.work, Achieve):
-        return []
     return [state.get(fact) for fact in support(rule.when, state, args)]

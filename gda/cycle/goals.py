@@ -9,9 +9,9 @@ from typing import Literal, TypeAlias
 
 from gda.cycle import events
 from gda.expectations.kinds import Expectation
-from gda.knowledge.model import Objective
+from gda.knowledge.model import Objective, Rule
 from gda.knowledge.values import Args, Fact, Value
-from gda.planners.plan import Plan, Step
+from gda.planners.plan import Branch, Plan, Step, Todo
 
 Status: TypeAlias = Literal[
     "waiting", "active", "suspended", "blocked", "achieved", "failed", "dropped"
@@ -31,6 +31,9 @@ LIFECYCLE: dict[tuple[Status, Status], type[events.GoalChanged]] = {
 }
 
 
+Source: TypeAlias = Literal["file", "schedule", "operator", "rule", "invariant", "clean-up"]
+
+
 @dataclass(frozen=True)
 class Proposal:
     """A goal that someone wants raised."""
@@ -38,8 +41,29 @@ class Proposal:
     name: str
     objective: Objective
     args: Args
-    source: str
+    source: Source
     cause: int
+    start_by: float = math.inf
+    """It is skipped if it has not begun by then."""
+
+
+@dataclass(frozen=True)
+class Abort:
+    """A rule's call for actions at once, or for a halt."""
+
+    name: str
+    rule: Rule
+    args: Args
+    cause: int
+
+
+@dataclass
+class Wait:
+    """Progress through a `wait` step. It outlives plans, so that no wait is sat through twice."""
+
+    key: tuple[str, ...]
+    left: float
+    until: float | None = None
 
 
 @dataclass(eq=False)
@@ -50,11 +74,14 @@ class Goal:
     identity: str
     priority: float
     expectation: Expectation
-    raised: int
-    """The `seq` of the input that led to it. Older reports do not confirm it."""
+    source: Source
+    fresh_from: int
+    """Reports older than this `seq` are too old for it: from before it was raised, or waited."""
     cause: int
     """The `seq` that its next decision follows from."""
     deadline: float = math.inf
+    start_by: float = math.inf
+    begun: bool = False
     status: Status = "waiting"
     reason: str | None = None
     proposals: dict[tuple[str, Args], Proposal] = field(default_factory=dict)
@@ -63,13 +90,20 @@ class Goal:
 
     plan: Plan | None = None
     done: int = 0
+    restart: Todo | None = None
+    """Where to go on from after a clean-up has undone part of the plan."""
+    scopes: dict[Branch, tuple[Args, int]] = field(default_factory=dict)
+    """Methods under way that have `finally` steps, outermost first: their arguments, and how
+    many of those steps are done."""
+    wait: Wait | None = None
     sound_at: int | None = None
     """The epoch of the beliefs under which the rest of the plan is known to work."""
     asked: set[Fact] = field(default_factory=set)
     """What has been sensed for the coming step."""
     last_step: Step | None = None
-    last_effects: dict[Fact, Value] = field(default_factory=dict)
+    last_effects: Mapping[Fact, Value] = field(default_factory=dict)
     """The effects of the last step, until the next starts. If one is denied, the step failed."""
+    last_before: Mapping[Fact, Value] = field(default_factory=dict)
     uncertain: Mapping[Fact, Value] = field(default_factory=dict)
     """What a step would have changed that the robot has no record of."""
     changed: set[str] = field(default_factory=set)
@@ -78,9 +112,8 @@ class Goal:
     failures: dict[str, tuple[int, str]] = field(default_factory=dict)
     """For each step that keeps failing: how often, and why."""
     retry_at: float | None = None
-    setbacks: int = 0
-    """Discrepancies since it was last nearer to its end than ever."""
-    nearest: float = math.inf
+    setbacks: list[int] = field(default_factory=list)
+    """The length of each of the latest plans that a discrepancy made it take."""
 
     woken: bool = False
     """Blocked, but worth planning for again."""
@@ -95,6 +128,10 @@ class Goal:
     @property
     def step(self) -> Step | None:
         return self.plan.ready(self.done) if self.plan else None
+
+    @property
+    def remainder(self) -> Todo | None:
+        return self.plan.remainder(self.done) if self.plan else self.restart
 
     def accept_last_step(self) -> None:
         """The last step's success stands, so its earlier failures count no more."""

@@ -3,75 +3,90 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
-from gda.cycle.agenda import Agenda
-from gda.cycle.beliefs import Beliefs
-from gda.cycle.blocking import Blocking
-from gda.cycle.dispatch import Dispatcher
+from gda.cycle.core import Core
 from gda.cycle.events import Connected, Disconnected, Observed, ResultReceived, RobotAnnounced
-from gda.cycle.output import Output
-from gda.cycle.requests import Requests
-from gda.cycle.sensing import Sensing
 from gda.knowledge.values import show
 
 
-@dataclass
 class Link:
-    silence: float
-    beliefs: Beliefs
-    agenda: Agenda
-    blocking: Blocking
-    requests: Requests
-    sensing: Sensing
-    dispatcher: Dispatcher
-    out: Output
-    connected: bool = False
-    silent: bool = False
-    """The robot has left requests unanswered for so long that its goals are blocked."""
-    _lost_at: float = math.inf
-    _boot: str | None = None
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self.connected = False
+        self.silence: str | None = None
+        """Why all goals are blocked: requests have gone unanswered for too long."""
+        self._lost_at = math.inf
+        self._heard_at = -math.inf
+        self._boot: str | None = None
+        self._announced = ""
 
     def change(self, event: Connected | Disconnected | RobotAnnounced) -> None:
+        core = self._core
         if isinstance(event, RobotAnnounced):
-            # After `offline` the survey stays open, which holds dispatch until the robot is back.
-            self._catch_up(f"the robot is {event.status}")
+            repeated, self._announced = event.status == self._announced, event.status
+            if repeated and core.sensing.surveying:
+                core.requests.hurry()
+            else:
+                # After `offline` the survey stays open, and holds dispatch until the robot is back.
+                self.catch_up(f"the robot is {event.status}")
         elif isinstance(event, Connected):
             self.connected, self._lost_at = True, math.inf
-            self.requests.waiting_since = math.inf
-            self._catch_up("connected")
+            self.start_afresh("connected")
         else:
-            self.connected, self._lost_at = False, self.out.now
+            self.connected, self._lost_at = False, core.out.now
 
     def hear(self, report: Observed) -> None:
+        core = self._core
         if report.boot is not None and report.boot != self._boot:
             if self._boot is not None:
-                self._catch_up("the robot restarted")
+                core.beliefs.restart_sequence()
+                self.catch_up("the robot restarted")
             self._boot = report.boot
-        if self.silent and isinstance(report, ResultReceived):
-            self.silent = False
-            self.requests.waiting_since = math.inf
-            self._catch_up("the robot answers again")
-            for goal in self.agenda.blocked:
-                self.blocking.wake(goal, self.out.input)
+        if isinstance(report, ResultReceived):
+            self._heard_at = core.out.now
+            progress = report.status == "succeeded" or report.id in core.dispatcher.flights
+            if self.silence and progress and report.status != "running":
+                self.silence = None
+                self.start_afresh("the robot answers again")
+                for goal in core.agenda.blocked:
+                    core.blocking.wake(goal, core.out.input)
 
     def due(self) -> float:
         """A robot is not called silent before it was first heard, nor in an action's timeout."""
-        since = min(self.requests.waiting_since, self._lost_at)
-        if self.silent or since == math.inf or not self.sensing.surveyed:
+        core = self._core
+        since = min(core.requests.waiting_since, self._lost_at)
+        if since == math.inf or self.silence or self._heard_at < 0 or core.dispatcher.frozen:
             return math.inf
-        flights = self.dispatcher.flights.values()
-        return max([since + self.silence, *[flight.deadline for flight in flights]])
+        flights = core.dispatcher.flights.values()
+        return max([since + core.limits.silence, *[flight.deadline for flight in flights]])
 
     def check_silence(self) -> None:
-        if self.due() <= self.out.now:
-            self.silent = True
-            who = "the robot has not answered" if self.connected else "the broker has been away"
-            for goal in list(self.agenda.live.values()):
-                self.blocking.block(goal, f"{who} for {show(self.silence)}s")
+        core = self._core
+        if self.due() <= core.out.now:
+            self.silence = self._diagnose()
+        for goal in list(core.agenda.live.values()) if self.silence else ():
+            if goal.status != "blocked" or goal.woken:
+                core.blocking.block(goal, self.silence or "")
 
-    def _catch_up(self, reason: str) -> None:
-        self.beliefs.restart_sequence()
-        for flight in self.dispatcher.flights.values():
-            self.dispatcher.query(flight, self.out.input)
-        self.sensing.survey(reason, self.out.input)
+    def start_afresh(self, reason: str) -> None:
+        self._core.requests.waiting_since = math.inf
+        self._lost_at = math.inf if self.connected else self._core.out.now
+        self.catch_up(reason)
+
+    def catch_up(self, reason: str) -> None:
+        core = self._core
+        for flight in core.dispatcher.flights.values():
+            core.dispatcher.query(flight, core.out.input)
+        core.sensing.survey(reason, core.out.input)
+
+    def _diagnose(self) -> str:
+        core, seconds = self._core, f"for {show(self._core.limits.silence)}s"
+        if not self.connected:
+            return f"the broker has been away {seconds}"
+        if self._heard_at > core.requests.waiting_since or core.sensing.trouble:
+            for flight in core.dispatcher.flights.values():
+                if flight.cancelled:
+                    return f"the robot has not stopped {flight.step.text} {seconds}"
+            if core.sensing.trouble:
+                return f"the robot has failed to sense {seconds}: {core.sensing.trouble}"
+        return f"the robot has not answered {seconds}"

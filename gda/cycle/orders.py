@@ -10,7 +10,7 @@ from gda.cycle.commands import TellGoals, TellStatus
 from gda.cycle.events import DropRequested, GoalRefused, GoalRequested, ListRequested, RequestId
 from gda.cycle.goals import Goal, Proposal
 from gda.cycle.output import Output
-from gda.errors import GdaError, InputError, suggest
+from gda.errors import GdaError, InputError, WordingError, suggest
 from gda.knowledge.lines import LineReader
 from gda.knowledge.model import Model, Objective
 from gda.knowledge.schema import GoalSpec, validate
@@ -31,10 +31,9 @@ class Orders:
         """Note what this step tells operators, so that a repeated id gets the same again."""
         for command in self._out.commands:
             if isinstance(command, TellStatus) and command.id is not None:
-                first = self._answers.setdefault(command.id, [command])[0]
-                if command != first:
-                    self._answers[command.id] = [first, command]
-                if len(self._answers) > REMEMBERED + MAX_LIVE_GOALS:
+                first, *later = self._answers.pop(command.id, [command])
+                self._answers[command.id] = [first, *(later if command == first else [command])]
+                while len(self._answers) > REMEMBERED + len(self._agenda.live):
                     del self._answers[next(iter(self._answers))]
 
     def add(self, request: GoalRequested) -> None:
@@ -106,6 +105,7 @@ class Orders:
         if id_ is not None and len(goal.request_ids) < 100:
             goal.request_ids.append(id_)
         goal.priority = max(goal.priority, objective.priority)
+        self._agenda.limit(goal, objective.deadline)
         self._agenda.reconsider()
         self._out.commands.append(TellStatus(goal.name, "accepted", id_))
         if goal.status == "blocked":
@@ -113,12 +113,17 @@ class Orders:
 
     def _read(self, request: GoalRequested) -> Objective:
         """Read the goal as if its objects had arrived. A refused request changes nothing."""
-        state = self._beliefs.state
+        state, vocabulary = self._beliefs.state, self._model.vocabulary
         mark = state.mark()
         try:
             for type_, names in (request.objects or {}).items():
                 for name in names:
                     self._beliefs.admit(name, type_)
+            for key, raw in (request.facts or {}).items():
+                try:
+                    vocabulary.read_value(vocabulary.read_fact(key, state), raw, state)
+                except WordingError as error:
+                    raise InputError(f"facts: {key}: {error}") from None
             reader = LineReader.over(self._model, state, request.goal)
             objective = reader.objective(validate(GoalSpec, request.goal), (), reader.scope())
         finally:

@@ -1,218 +1,185 @@
-"""Act: takes the foremost goal one decision further, and books what became of its actions."""
+"""Act: takes the foremost goal one decision further."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
-from gda.cycle.agenda import Agenda
-from gda.cycle.beliefs import Beliefs
-from gda.cycle.blocking import Blocking
-from gda.cycle.deliberate import Deliberation
-from gda.cycle.detect import Monitor
-from gda.cycle.dispatch import Dispatcher, Flight, overdue_reason
-from gda.cycle.events import ResultReceived, RetryScheduled
-from gda.cycle.goals import Goal
-from gda.cycle.output import Output
-from gda.cycle.sensing import Sensing
-from gda.cycle.settings import Limits
-from gda.knowledge.evidence import support
-from gda.knowledge.model import Model
-from gda.knowledge.values import Fact
+from gda.cycle import cleanup, outcomes
+from gda.cycle.core import Core
+from gda.cycle.events import RetryScheduled, WaitStarted
+from gda.cycle.goals import Goal, Wait
+from gda.cycle.verify import CONFIRMING, Verifier
 from gda.planners.plan import NoPlan, Plan, Step
 
-LONGEST_BACKOFF = 60.0
-_CONFIRMING = "confirming the goal"
 
-
-@dataclass
 class Pursuit:
-    model: Model
-    limits: Limits
-    beliefs: Beliefs
-    agenda: Agenda
-    deliberation: Deliberation
-    monitor: Monitor
-    blocking: Blocking
-    sensing: Sensing
-    dispatcher: Dispatcher
-    out: Output
-    due: float = math.inf
-    """When a back-off ends."""
-
-    def advance(self) -> bool:
-        """Make one decision. True if it changed something that the other phases should see."""
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._verifier = Verifier(core)
+        self._has_finally = any(method.finally_ for method in core.model.methods.values())
         self.due = math.inf
-        goal, flights = self.agenda.choose(), self.dispatcher.flights.values()
-        if goal is None or any(flight.goal is goal for flight in flights):
+        """When a back-off or a wait ends."""
+
+    def advance(self, cleaning_only: bool) -> bool:
+        """Make one decision. True if it changed something that the other phases should see."""
+        core = self._core
+        self.due = math.inf
+        goal, flights = core.agenda.choose(), core.dispatcher.flights.values()
+        if goal is None:
+            return False
+        cleaning = goal.source == "clean-up"
+        if cleaning_only and not cleaning:
+            return self._close_while_held()
+        if any(cleaning or flight.goal in (goal, None) for flight in flights):
             return False
         if goal.uncertain:
-            self._resolve(goal)
-        if goal.sound_at != self.beliefs.epoch:
+            outcomes.resolve(core, goal)
+        if goal.sound_at != core.beliefs.epoch:
             return self._plan(goal)
         step = goal.step
-        if flights and (step or not self.beliefs.changing.isdisjoint(self._conditions(goal))):
-            # Only a goal that has a plan preempts, so a hopeless one disturbs nothing.
-            if self.agenda.active is not goal:
-                self.agenda.activate(goal)
-            for flight in flights:
-                self.dispatcher.cancel(flight, f"{goal.name} comes first", goal.cause)
+        # Only a goal that has a plan preempts, so a hopeless one disturbs nothing.
+        if core.agenda.active is not goal and (step or self._is_being_undone(goal)):
+            core.agenda.activate(goal)
+            return True
+        if flights and goal.status == "active":
+            core.dispatcher.interrupt(f"{goal.name} comes first", goal.cause)
             return False
-        if step and self.agenda.active is not goal:
-            self.agenda.activate(goal)
-        if self._backing_off(goal, step):
+        return self._proceed(goal, step)
+
+    def _is_being_undone(self, goal: Goal) -> bool:
+        changing = self._core.beliefs.changing
+        return bool(changing) and not changing.keys().isdisjoint(self._verifier.conditions(goal))
+
+    def _proceed(self, goal: Goal, step: Step | None) -> bool:
+        core, state = self._core, self._core.beliefs.state
+        if goal.failures and self._backing_off(goal, step):
             return goal.status in ("failed", "blocked")
-        if self._sense(goal, step):
+        waiting = step and step.action.waits and goal.wait and goal.wait.until is not None
+        if not waiting and self._verifier.sense(goal, step):
             return False
-        if not self.monitor.check(goal):
+        if not waiting and not core.monitor.check(goal):
             return True
         if step is None:
-            self._conclude(goal)
+            self._verifier.conclude(goal)
+            return True
+        if goal.plan and goal.plan.always and not goal.plan.is_safe(state, step):
+            goal.sound_at = None
             return True
         goal.accept_last_step()
-        goal.retry_at = None
-        self.dispatcher.start(goal, step)
+        goal.retry_at, goal.begun = None, True
+        if goal.source == "clean-up" and cleanup.is_needless(core, step, state):
+            outcomes.step_on(goal)
+            return True
+        if self._has_finally:
+            cleanup.enter(core, goal, step)
+        if step.action.waits:
+            return self._wait(goal, step)
+        protected = goal.source == "clean-up" or (self._has_finally and cleanup.is_final(step))
+        core.dispatcher.start(step, goal, goal.name, goal.cause, protected)
         return False
 
-    def book(self, flight: Flight, result: ResultReceived, seq: int) -> None:
-        """An action has ended; `seq` is the event that says so."""
-        goal, beliefs = flight.goal, self.beliefs
-        for other in self.agenda.started:
-            other.asked.clear()
-            if other is not goal:
-                other.accept_last_step()
-                for fact in flight.effects:
-                    other.expectation.release(fact)
-        if goal.status == "active":
-            goal.cause = seq
-        if goal.sound_at is not None:
-            goal.sound_at = beliefs.epoch
-        if result.status == "succeeded":
-            goal.done += 1
-            goal.last_step, goal.last_effects = flight.step, flight.effects
-            goal.expectation.advance(flight.effects)
-            goal.changed |= flight.step.action.effects.writes
-            return
-        if flight.overdue or not flight.cancelled or result.status == "failed":
-            reason = overdue_reason(flight) if flight.overdue else f"the robot said {result.status}"
-            goal.fail_step(flight.step.text, result.reason or reason)
-        if result.status == "unknown":
-            goal.uncertain = flight.differences
-        facts = [*support(flight.step.action.pre, beliefs.state, flight.step.args), *flight.effects]
-        goal.asked.update(facts)
-        stale = self.sensing.stale(facts, beliefs.epoch)
-        self.sensing.ask(stale, f"{flight.step.text} did not succeed", seq)
+    def _wait(self, goal: Goal, step: Step) -> bool:
+        out = self._core.out
+        key = (step.text, step.parent.text if step.parent else "")
+        if goal.wait is None or goal.wait.key != key:
+            goal.wait = Wait(key, max(step.args[0], 0.0))
+        if goal.wait.until is None:
+            goal.wait.until = out.now + goal.wait.left
+            goal.cause = out.emit(WaitStarted(goal.name, goal.wait.left), goal.cause)
+        if goal.wait.until > out.now:
+            self.due = goal.wait.until
+            return False
+        goal.wait, goal.fresh_from = None, out.input
+        goal.asked.clear()
+        outcomes.step_on(goal)
+        return True
 
-    def _resolve(self, goal: Goal) -> None:
-        """The robot has no record of a step. If its effects are there, it is not run twice."""
-        uncertain, goal.uncertain = goal.uncertain, {}
-        state = self.beliefs.state
-        if goal.step and all(state.get(fact) == value for fact, value in uncertain.items()):
-            goal.failures.pop(goal.step.text, None)
-            goal.expectation.advance(uncertain)
-            goal.done += 1
+    def _close_while_held(self) -> bool:
+        """What holds back new work does not hold back the `finally` steps of work that is done."""
+        core, goal = self._core, self._core.agenda.active
+        if not (goal and goal.scopes and goal.step) or core.dispatcher.flights:
+            return False
+        if goal.step.action.waits:
+            goal.accept_last_step()
+            return self._wait(goal, goal.step)
+        if cleanup.is_final(goal.step):
+            innermost = next(reversed(goal.scopes))
+            cleanup.unwind(core, goal, "its work is done", innermost)
+            return True
+        return False
 
     def _plan(self, goal: Goal) -> bool:
+        core = self._core
         if goal.status == "suspended":
-            self.monitor.check(goal, surprising_only=True)
-            if self.monitor.has_findings:
+            core.monitor.check(goal, surprising_only=True)
+            if core.monitor.has_findings:
                 return True
-        outcome = self.deliberation.plan(goal)
+        outcome = core.deliberation.plan(goal)
         if outcome is None:
             return False
         if isinstance(outcome, NoPlan):
             return self._no_plan(goal, outcome)
         if outcome is not goal.plan and not self._adopt(goal, outcome):
             return True
-        goal.sound_at = self.beliefs.epoch
+        goal.sound_at = core.beliefs.epoch
         if goal.status == "blocked":
-            goal.failures.pop(_CONFIRMING, None)
-            self.agenda.move(goal, "waiting", goal.cause)
+            goal.failures.pop(CONFIRMING, None)
+            core.agenda.move(goal, "waiting", goal.cause)
         return True
 
     def _adopt(self, goal: Goal, plan: Plan) -> bool:
         """Take a new plan, unless the goal keeps being set back without getting any nearer."""
-        if goal.plan and len(goal.plan.steps) - goal.done < goal.nearest:
-            goal.nearest, goal.setbacks = len(goal.plan.steps) - goal.done, 0
-        goal.setbacks += goal.status == "active"
-        if goal.setbacks > self.limits.patience:
-            reason = f"it was set back {goal.setbacks} times without getting any nearer"
-            self.agenda.move(goal, "failed", goal.cause, reason)
+        core, lengths = self._core, goal.setbacks
+        if goal.status == "active":
+            lengths.append(len(plan.steps))
+        if len(lengths) > core.limits.patience:
+            half = len(lengths) // 2
+            if sum(lengths[len(lengths) - half :]) >= sum(lengths[:half]):
+                reason = f"it was set back {len(lengths)} times without getting any nearer"
+                core.agenda.move(goal, "failed", goal.cause, reason)
+                return False
+            del lengths[0]
+        if goal.scopes and (branch := cleanup.abandoned(goal, plan)):
+            cleanup.unwind(core, goal, "its plan has changed", branch)
             return False
         goal.accept_last_step()
-        goal.plan, goal.done = plan, 0
+        goal.plan, goal.done, goal.restart = plan, 0, None
         return True
 
     def _no_plan(self, goal: Goal, outcome: NoPlan) -> bool:
-        informed = self.sensing.surveyed >= max(self.beliefs.epoch, goal.raised)
+        core = self._core
+        informed = core.sensing.surveyed >= max(core.beliefs.epoch, goal.fresh_from)
         if goal.status != "blocked" and not informed:
-            self.sensing.survey(f"{goal.name} has no plan", goal.cause)
+            if not core.sensing.surveying:
+                core.sensing.survey(f"{goal.name} has no plan", goal.cause)
             return False
-        self.blocking.block(goal, outcome.reason, self.deliberation.nodes)
-        self.blocking.stir(self.deliberation.unseen, [goal])
+        core.blocking.block(goal, outcome.reason, core.deliberation.nodes)
+        core.blocking.stir(core.deliberation.unseen, [goal])
         return True
 
     def _backing_off(self, goal: Goal, step: Step | None) -> bool:
         """Whether the next step has failed before, and must wait or has no retries left."""
-        if not goal.failures or (text := step.text if step else _CONFIRMING) not in goal.failures:
+        core, text = self._core, step.text if step else CONFIRMING
+        if text not in goal.failures or (
+            step and not step.action.pre.admits(core.beliefs.state, step.args)
+        ):
             return False
-        if step and not step.action.pre.admits(self.beliefs.state, step.args):
+        awaited = [] if step else self._verifier.unconfirmed(goal)
+        if not (step or awaited):
             return False
         count, reason = goal.failures[text]
-        retries = self.limits.retries if goal.objective.retries is None else goal.objective.retries
+        retries = core.limits.retries if goal.objective.retries is None else goal.objective.retries
         if count > retries:
             if step:
                 times = "once" if count == 1 else f"{count} times"
-                self.agenda.move(goal, "failed", goal.cause, f"{text} failed {times}: {reason}")
+                core.agenda.move(goal, "failed", goal.cause, f"{text} failed {times}: {reason}")
             else:
-                self.blocking.block(goal, reason, awaits=self._unconfirmed(goal))
+                core.blocking.block(goal, reason, awaits=awaited)
             return True
         if goal.retry_at is None:
-            delay = min(self.limits.backoff * 2 ** min(count - 1, 30), LONGEST_BACKOFF)
-            goal.retry_at = self.out.now + delay
-            goal.cause = self.out.emit(RetryScheduled(goal.name, text, count, delay), goal.cause)
-        if goal.retry_at > self.out.now:
+            delay = core.limits.delay(count)
+            goal.retry_at = core.out.now + delay
+            goal.cause = core.out.emit(RetryScheduled(goal.name, text, count, delay), goal.cause)
+        if goal.retry_at > core.out.now:
             self.due = goal.retry_at
-        return goal.retry_at > self.out.now
-
-    def _sense(self, goal: Goal, step: Step | None) -> bool:
-        """Ask for what is expected or needed and would not be heard of otherwise."""
-        beliefs, expectation, state = self.beliefs, goal.expectation, self.beliefs.state
-        variables, assumed = self.model.vocabulary.variables, beliefs.assumed
-        if step:
-            needed = support(step.action.pre, state, step.args)
-            wanted = [fact for fact in needed if fact in assumed or variables[fact[0]].sense]
-        else:
-            needed = self._conditions(goal) if self.limits.confirm else []
-            wanted = needed.copy()
-        wanted += [f for f in goal.last_effects if f in assumed and expectation.covers(f)]
-        wanted += expectation.facts(state, polled_only=True)
-        since = max(beliefs.epoch, goal.raised)
-        if not wanted or goal.asked.issuperset(self.sensing.stale(wanted, since)):
-            return False
-        # The round trip is being paid for anyway, so the facts that cost nothing ride along.
-        wanted += [*needed, *expectation.facts(state, polled_only=False)]
-        facts = [fact for fact in self.sensing.stale(wanted, since) if fact not in goal.asked]
-        goal.asked.update(facts)
-        return self.sensing.ask(facts, f"before {step.text}" if step else _CONFIRMING, goal.cause)
-
-    def _conditions(self, goal: Goal) -> list[Fact]:
-        """The facts behind what the goal's plan was to achieve by its end."""
-        closing = [r for r in goal.plan.closing if r.goal] if goal.plan else []
-        state = self.beliefs.state
-        distinct = dict.fromkeys((r.condition, r.args) for r in closing)
-        return [fact for condition, args in distinct for fact in support(condition, state, args)]
-
-    def _unconfirmed(self, goal: Goal) -> list[Fact]:
-        since = max(self.beliefs.epoch, goal.raised)
-        return self.sensing.stale(dict.fromkeys(self._conditions(goal)), since)
-
-    def _conclude(self, goal: Goal) -> None:
-        missing = self._unconfirmed(goal) if self.limits.confirm else []
-        if not missing:
-            self.agenda.move(goal, "achieved", goal.cause)
-            return
-        keys = ", ".join(f"'{' '.join(fact)}'" for fact in missing[:5])
-        advice = "have it answer `sense` for that, or mark the variable `internal: true`"
-        goal.fail_step(_CONFIRMING, f"the robot does not confirm {keys}; {advice}")
-        goal.asked.clear()
+        return goal.retry_at > core.out.now

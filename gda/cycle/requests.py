@@ -33,6 +33,11 @@ class Requests:
         self.waiting_since = min(self.waiting_since, out.now)
         out.commands.append(request)
 
+    def replace(self, id_: str, request: Request) -> None:
+        """Ask again under a new id when the next repeat is due. The wait goes on counting."""
+        pending = self._open[request.id] = self._open.pop(id_)
+        pending.request = request
+
     def get(self, id_: str) -> Pending | None:
         return self._open.get(id_)
 
@@ -42,6 +47,11 @@ class Requests:
 
     def due(self) -> float:
         return min([entry.due for entry in self._open.values()]) if self._open else math.inf
+
+    def hurry(self) -> None:
+        for entry in self._open.values():
+            entry.due = self._out.now
+        self.repeat()
 
     def repeat(self) -> None:
         out = self._out

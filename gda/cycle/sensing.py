@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gda.cycle.beliefs import Beliefs
 from gda.cycle.commands import Sense
-from gda.cycle.events import ResultReceived, Sensed, SenseSent
+from gda.cycle.events import ResultReceived, Sensed, SenseFailed, SenseSent
 from gda.cycle.output import Output
 from gda.cycle.requests import Requests
 from gda.knowledge.model import Model
@@ -16,6 +16,8 @@ class Asked(NamedTuple):
     facts: list[Fact]
     """Empty for a survey, which asks for everything."""
     seq: int
+    robot_seq: float
+    """The highest that the robot had sent by then. Its answer cannot have a lower one."""
 
 
 class Sensing:
@@ -26,6 +28,8 @@ class Sensing:
         self.surveyed = 0
         """The `seq` at which the last survey was answered; 0 until the robot is first heard."""
         self.cost = 0.0
+        self.trouble: str | None = None
+        """Why the last sense failed, if it did."""
 
     def stale(self, facts: Iterable[Fact], since: int) -> list[Fact]:
         """Those that the robot could report, and has not since then."""
@@ -49,6 +53,10 @@ class Sensing:
                 self._requests.waiting_since = since
         self._send([], reason, cause)
 
+    @property
+    def surveying(self) -> bool:
+        return any(not asked.facts for asked in self.open.values())
+
     def abandon(self) -> None:
         for id_ in self.open:
             self._requests.close(id_)
@@ -56,10 +64,20 @@ class Sensing:
 
     def answer(self, result: ResultReceived) -> None:
         beliefs = self._beliefs
+        if result.robot_seq is not None and result.robot_seq < self.open[result.id].robot_seq:
+            beliefs.restart_sequence()  # The robot has restarted, and has no `boot` to say so.
         given = beliefs.observe(result)
         if result.status == "running":
             return
         asked = self.open.pop(result.id)
+        if result.status != "succeeded":
+            self.trouble = result.reason or f"the robot said {result.status}"
+            self._out.emit(SenseFailed(result.id, self.trouble), self._out.input)
+            again = Sense(self._out.new_id(), [" ".join(fact) for fact in asked.facts])
+            self.open[again.id] = asked
+            self._requests.replace(result.id, again)
+            return
+        self.trouble = None
         self._requests.close(result.id)
         omitted = self.stale(asked.facts, asked.seq)
         beliefs.unanswered(omitted)
@@ -73,5 +91,5 @@ class Sensing:
     def _send(self, facts: list[Fact], reason: str, cause: int) -> None:
         request = Sense(self._out.new_id(), [" ".join(fact) for fact in facts])
         seq = self._out.emit(SenseSent(request.id, request.variables, reason), cause)
-        self.open[request.id] = Asked(facts, seq)
+        self.open[request.id] = Asked(facts, seq, self._beliefs.latest_seq)
         self._requests.send(request, seq)

@@ -8,6 +8,8 @@ from gda.cycle.formulate import Formulator
 from gda.expectations.kinds import ExpectationKind
 from gda.planners.plan import Planner
 
+LONGEST_BACKOFF = 60.0
+
 
 @dataclass(frozen=True)
 class Phases:
@@ -28,3 +30,6 @@ class Limits:
     patience: int
     budget: int
     silence: float
+
+    def delay(self, failures: int) -> float:
+        return float(min(self.backoff * 2 ** min(failures - 1, 30), LONGEST_BACKOFF))

@@ -1,5 +1,6 @@
 """Reads the sections that introduce words: types, objects, variables and axioms."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -10,13 +11,14 @@ from gda.knowledge.lines import LineReader
 from gda.knowledge.parser import Parser
 from gda.knowledge.schema import AxiomSpec, KnowledgeSpec, VariableSpec
 from gda.knowledge.syntax import BOOLEAN, NUMBER, OBJECT, Const, Node, Op, Quantified, Ref, walk
+from gda.knowledge.tables import CsvTable
 from gda.knowledge.vocabulary import Axiom, Variable
 from gda.knowledge.words import RESERVED, as_number, require_name
 
 MAX_AXIOM_DEPTH = 20
 
 
-def declare(reader: LineReader, spec: KnowledgeSpec) -> None:
+def declare(reader: LineReader, spec: KnowledgeSpec, tables: list[CsvTable]) -> None:
     """Fill the reader's vocabulary, and give it a state that holds the objects."""
     vocabulary = reader.vocabulary
     _types(reader, spec)
@@ -26,6 +28,8 @@ def declare(reader: LineReader, spec: KnowledgeSpec) -> None:
         for i, name in enumerate(names):
             with reader.at("objects", type_, i):
                 vocabulary.add_object(reader.objects, require_name(name), type_)
+    for table in tables:
+        table.add_objects()
     # Signatures come before bodies, so that definitions may use each other in any order.
     for read in _signature, _body:
         vocabulary.axioms |= reader.each("axioms", spec.axioms, partial(read, reader))
@@ -43,6 +47,10 @@ def _types(reader: LineReader, spec: KnowledgeSpec) -> None:
     for section, names in ("objects", spec.objects), ("types", spec.types):
         for name in names:
             with reader.at(section, name, key=True):
+                _add_type(parents, name)
+    for file, table in spec.csv.items():
+        for name in table.objects:
+            with reader.at("csv", file, "objects", name, key=True):
                 _add_type(parents, name)
     for name, parent in spec.types.items():
         with reader.at("types", name):
@@ -70,12 +78,26 @@ def _variable(reader: LineReader, name: str, spec: VariableSpec, route: Route) -
     params = reader.params(spec.args, (*route, "args"), numbers=False)
     with reader.at(*route, "value"):
         value = reader.vocabulary.require_type(spec.value, NUMBER, BOOLEAN)
-    if spec.tolerance and value != NUMBER:
-        raise reader.error((*route, "tolerance"), "only a number has one; add 'value: number'")
-    if spec.sense and spec.internal:
-        raise reader.error((*route, "internal"), "a sensed variable is not internal; remove one")
-    sense = Const(1.0) if spec.sense else None
-    return Variable(name, params, value, sense, spec.tolerance, spec.internal)
+    for key in "tolerance", "deadband":
+        if getattr(spec, key) and value != NUMBER:
+            raise reader.error((*route, key), "only a number has one; add 'value: number'")
+    for key in "sense", "debounce", "max_age", "deadband":
+        if getattr(spec, key) and spec.internal:
+            raise reader.error((*route, key), "an internal variable is never reported; remove one")
+    if spec.symmetric and (len(params) != 2 or params[0][1] != params[1][1]):
+        raise reader.error((*route, "symmetric"), "it needs two arguments of one type")
+    return Variable(
+        name,
+        params,
+        value,
+        sense=Const(1.0) if spec.sense else None,
+        tolerance=spec.tolerance,
+        internal=spec.internal,
+        symmetric=spec.symmetric,
+        deadband=spec.deadband,
+        debounce=spec.debounce or 0.0,
+        max_age=spec.max_age or math.inf,
+    )
 
 
 def _signature(reader: LineReader, name: str, spec: AxiomSpec, route: Route) -> Axiom:

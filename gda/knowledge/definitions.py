@@ -1,18 +1,20 @@
-"""Reads the sections that use words, from actions to goals, into the model."""
+"""Builds the model, and reads what can be done: actions, events and methods."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
-from gda.errors import suggest
-from gda.knowledge import schema
+from gda.knowledge import missions, schema
 from gda.knowledge.declarations import declare
 from gda.knowledge.document import Route
+from gda.knowledge.facts import FactSetter
 from gda.knowledge.formulas import Amount, Condition, Effects
 from gda.knowledge.lines import LineReader
-from gda.knowledge.model import Action, Event, Explanation, Method, Model, Objective, Rule
+from gda.knowledge.model import Action, Event, Method, Model
 from gda.knowledge.parser import Parser
+from gda.knowledge.schedule import read_zone
 from gda.knowledge.state import State
 from gda.knowledge.syntax import (
     NUMBER,
@@ -25,7 +27,7 @@ from gda.knowledge.syntax import (
     free,
     is_simple,
 )
-from gda.knowledge.values import Fact, Value, show
+from gda.knowledge.tables import CsvTable
 from gda.knowledge.vocabulary import Vocabulary
 from gda.knowledge.words import Words, require_name
 
@@ -35,14 +37,22 @@ def build_model(spec: schema.KnowledgeSpec, document: Mapping[str, Any], name: s
     reader = _Definitions(document, Vocabulary(), State(frozenset()))
     with reader.at("name"):
         name = require_name(spec.name) if spec.name else name
-    declare(reader, spec)
+    with reader.at("timezone"):
+        zone = read_zone(spec.timezone) if spec.timezone else None
+    tables = [CsvTable(reader, file, table) for file, table in spec.csv.items()]
+    declare(reader, spec, tables)
     reader.actions = reader.each("actions", spec.actions, reader.action)
     events = reader.each("events", spec.events, reader.event)
     methods = reader.methods(spec.methods)
-    reader.explanations = reader.each("explanations", spec.explanations, reader.explanation)
-    rules = reader.each("rules", spec.rules, reader.rule)
-    goals = reader.each("goals", spec.goals, reader.goal)
-    set_facts(reader, spec.initial, ("initial",), reader.objects)
+    explanations = reader.each(
+        "explanations", spec.explanations, partial(missions.read_explanation, reader)
+    )
+    rules = reader.each("rules", spec.rules, partial(missions.read_rule, reader, explanations))
+    goals = reader.each("goals", spec.goals, partial(missions.read_goal, reader, zone))
+    for table in tables:
+        table.add_facts(FactSetter(reader.objects))
+    FactSetter(reader.objects).read(reader, spec.initial, ("initial",))
+    reader.objects.commit()
     return Model(
         name,
         reader.vocabulary,
@@ -51,42 +61,16 @@ def build_model(spec: schema.KnowledgeSpec, document: Mapping[str, Any], name: s
         events,
         reader.tasks,
         methods,
-        reader.explanations,
+        explanations,
         rules,
         goals,
+        missions.read_invariants(reader, spec.always),
+        missions.read_holds(reader, spec.hold_when),
+        zone,
     )
 
 
-def set_facts(reader: LineReader, lines: list[str], route: Route, state: State) -> None:
-    """Apply lines such as `door dock hall`. Two that give one fact different values clash."""
-    given: dict[Fact, Value] = {}
-    scope = reader.scope()
-    for i, text in enumerate(lines):
-        effects = reader.line(text, (*route, i), scope, Parser.effects)
-        if any(effect.margin for effect in effects):
-            raise reader.error((*route, i), "give one number here, without '+-'")
-        first = effects[0]
-        plain = [n.value for n in (*first.target.args, first.value) if isinstance(n, Const)]
-        if (
-            len(plain) <= len(first.target.args)
-            or [first] != effects
-            or first.op != "="
-            or first.when
-        ):
-            # A line such as `forall $r not blocked $r` sets defaults that later lines refine.
-            state.update(Effects(reader.vocabulary, (), tuple(effects)).changes(state, ()))
-            continue
-        fact, value = (first.target.name, *map(str, plain[:-1])), plain[-1]
-        if given.setdefault(fact, value) != value:
-            message = f"'{' '.join(fact)}' is already set to {show(given[fact])}; remove one"
-            raise reader.error((*route, i), message)
-        state.set(fact, value)
-    state.commit()
-
-
 class _Definitions(LineReader):
-    explanations: Mapping[str, Explanation]
-
     def _change(
         self, spec: schema.ActionSpec | schema.EventSpec, route: Route, open: bool
     ) -> tuple[Condition, Effects]:
@@ -113,7 +97,9 @@ class _Definitions(LineReader):
         for key, amount in amounts.items():
             if isinstance(amount.node, Const) and amount.value(self.objects, pre.names) < 0:
                 raise self.error((*route, key), f"a {key} cannot be negative")
-        return Action(name, pre, effects, timeout=spec.timeout, **amounts)
+        return Action(
+            name, pre, effects, amounts.get("cost"), amounts.get("duration"), spec.timeout
+        )
 
     def event(self, name: str, spec: schema.EventSpec, route: Route) -> Event:
         pre, effects = self._change(spec, route, open=True)
@@ -181,6 +167,7 @@ class _Definitions(LineReader):
                 raise self.error((*route, "task"), "only parameters and names belong here")
         pre = self.conditions(spec.pre, (*route, "pre"), scope)
         steps = [self.work(step, (*route, "steps", i), scope) for i, step in enumerate(spec.steps)]
+        last = [self.work(s, (*route, "finally", i), scope) for i, s in enumerate(spec.finally_)]
         scope.open = False
         rank = spec.order_by and self.line(
             spec.order_by, (*route, "order_by"), scope, Parser.number
@@ -194,32 +181,8 @@ class _Definitions(LineReader):
             task_args,
             Condition(self.vocabulary, params, achieves) if achieves else None,
             Amount(self.vocabulary, params, rank) if rank else None,
+            tuple(step(params) for step in last),
         )
-
-    def explanation(self, name: str, spec: schema.ExplanationSpec, route: Route) -> Explanation:
-        scope = self.scope(self.params(spec.params, (*route, "params")), open=True)
-        parts = self.conditions(spec.observed, (*route, "observed"), scope)
-        observed = Condition(self.vocabulary, scope.params, parts)
-        return Explanation(name, self.matchable(observed, (), route))
-
-    def rule(self, name: str, spec: schema.RuleSpec, route: Route) -> Rule:
-        explanation = self.explanations.get(spec.explanation or "")
-        if spec.explanation and explanation is None:
-            hint = suggest(spec.explanation, self.explanations) or "; add it under explanations"
-            message = f"no explanation is called '{spec.explanation}'{hint}"
-            raise self.error((*route, "explanation"), message)
-        if explanation is None and not spec.when:
-            raise self.error(route, "say when the rule fires, with 'explanation' or 'when'", True)
-        given = explanation.observed.params if explanation else ()
-        scope = self.scope((*given, *self.params(spec.params, (*route, "params"))), open=True)
-        parts = self.conditions(spec.when, (*route, "when"), scope)
-        scope.open = False
-        goal = self.objective(spec.goal, (*route, "goal"), scope)
-        when = Condition(self.vocabulary, scope.params, parts)
-        return Rule(name, self.matchable(when, dict(given), route), goal, explanation)
-
-    def goal(self, _: str, spec: schema.GoalSpec, route: Route) -> Objective:
-        return self.objective(spec, route, self.scope())
 
 
 def _binds(node: Node) -> bool:

@@ -19,12 +19,13 @@ def involved(model: Model, *works: Work) -> list[Work | Action | Method]:
 
 def variables_behind(model: Model, work: Work) -> frozenset[str]:
     """The variables and lists of objects on which it depends whether the work has a plan."""
-    return frozenset(name for item in involved(model, work) for name in _reads(model, item))
+    kept = [Achieve(invariant.holds) for invariant in model.always]
+    return frozenset(name for item in involved(model, work, *kept) for name in _reads(model, item))
 
 
 def _leads_to(model: Model, item: Work | Action | Method) -> Iterator[Work | Action | Method]:
     if isinstance(item, Method):
-        yield from item.steps
+        yield from item.steps + item.finally_
     elif isinstance(item, Achieve | Action):
         reads = _reads(model, item)
         yield from (a for a in model.actions.values() if not a.effects.writes.isdisjoint(reads))

@@ -59,8 +59,8 @@ def locate(data: object, route: Route, message: str, offset: int = 0, key: bool 
     """A problem at the end of a route: at its key or value, or as near as the document goes."""
     place = None
     for depth, step in enumerate(route):
-        if isinstance(data, str) and step == 0:
-            continue  # one item written without its list
+        if isinstance(data, str):
+            break  # a short form: one item without its list, or a value without its key
         if not (
             (isinstance(data, dict) and step in data)
             or (isinstance(data, list) and isinstance(step, int) and step < len(data))
@@ -78,6 +78,10 @@ def locate(data: object, route: Route, message: str, offset: int = 0, key: bool 
 
 
 def read_document(path: Path) -> Table:
+    return parse_document(read_text(path), str(path))
+
+
+def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
@@ -91,13 +95,11 @@ def read_document(path: Path) -> Table:
         before = raw[: error.start].split(b"\n")
         place = Place(str(path), len(before), len(before[-1]) + 1)
         raise InputError(Problem("this is not UTF-8 text; save the file as UTF-8", place)) from None
-    return parse_document(text, str(path))
+    # Text copied from a page often has no-break spaces, which YAML does not take for spaces.
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def parse_document(text: str, file: str) -> Table:
-    text = unicodedata.normalize("NFC", text)
-    # Text copied from a page often has no-break spaces, which YAML does not take for spaces.
-    text = text.replace("\N{NO-BREAK SPACE}", " ")
     builder = _Builder(file, re.split("\r\n|[\n\r\x85\u2028\u2029]", text))
     try:
         for event in yaml.parse(text, _LOADER):

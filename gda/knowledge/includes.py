@@ -13,7 +13,8 @@ FORMAT = 1
 MAX_INCLUDE_DEPTH = 32
 
 _DEFINITIONS = ("variables", "axioms", "actions", "events", "methods", "explanations", "rules")
-_DEFINED_ONCE = frozenset({*_DEFINITIONS, "goals", "types"})
+_LISTS = ("initial", "always", "hold_when", "at_end")
+_DEFINED_ONCE = frozenset({*_DEFINITIONS, "goals", "types", "csv"})
 
 
 def with_includes(layers: Iterable[tuple[Mapping[str, Any], Path | None]]) -> Table:
@@ -59,16 +60,19 @@ def _gather(
             merge(whole, document, section)
 
 
-def merge(into: Table, source: Mapping[str, Any], key: str) -> None:
+def merge(into: Table, source: Mapping[str, Any], key: str, listed: bool = False) -> None:
     """Mappings merge and lists grow; of two scalars the later one stands."""
     old, new = into.get(key), source[key]
     if new is None and key in into:
         return
+    if (listed or key in _LISTS) and old is not None:
+        # One line written without its brackets must add to a list too, not replace it.
+        old, new = ([part] if isinstance(part, str) else part for part in (old, new))
     if isinstance(old, dict) and isinstance(new, dict):
         table = Table()
         for part in old, new:
             for name in part:
-                merge(table, part, name)
+                merge(table, part, name, listed=key == "objects")
         into[key] = table
     elif isinstance(old, list) and isinstance(new, list):
         items = Items()

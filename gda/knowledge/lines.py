@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, TypeVar
 
 from gda.errors import InputError, Problem, WordingError
 from gda.knowledge.document import Route, locate
-from gda.knowledge.formulas import Condition, Terms
+from gda.knowledge.formulas import Amount, Condition, Effects, Terms
 from gda.knowledge.model import Achieve, Action, Call, Model, Objective, Work
 from gda.knowledge.parser import Parser
-from gda.knowledge.schema import GoalSpec, WorkSpec
+from gda.knowledge.schema import GoalSpec, StepSpec, WorkSpec
 from gda.knowledge.scope import MAX_PARAMS, Scope
 from gda.knowledge.state import State
-from gda.knowledge.syntax import NUMBER, Effect, Node, Params
+from gda.knowledge.syntax import NUMBER, Const, Effect, Node, Params
 from gda.knowledge.vocabulary import Vocabulary
 from gda.knowledge.words import require_name
 
@@ -98,6 +99,13 @@ class LineReader:
     def work(self, spec: WorkSpec, route: Route, scope: Scope) -> Callable[[Params], Work]:
         """A step, to be finished once the scope's parameters are all known."""
         vocabulary = self.vocabulary
+        pause = spec.wait if isinstance(spec, StepSpec) else None
+        named = "wait" in self.actions or "wait" in self.tasks
+        if spec.task and spec.task.startswith("wait ") and isinstance(spec, StepSpec) and not named:
+            raise self.error(route, f"write 'wait: {spec.task.removeprefix('wait ')}'")
+        if pause is not None:
+            seconds = self.line(pause, (*route, "wait"), scope, Parser.seconds)
+            return lambda params: Call("wait", Terms(vocabulary, params, (seconds,)), self._wait)
         if spec.task is None:
             if not spec.achieve:
                 raise self.error((*route, "achieve"), "say what to achieve")
@@ -109,6 +117,12 @@ class LineReader:
             spec.task, (*route, "task"), scope, lambda p: p.call(signatures, "action or task")
         )
         return lambda params: Call(name, Terms(vocabulary, params, nodes), self.actions.get(name))
+
+    @cached_property
+    def _wait(self) -> Action:
+        vocabulary, params = self.vocabulary, (("seconds", NUMBER),)
+        pre, effects = Condition(vocabulary, params, ()), Effects(vocabulary, params, ())
+        return Action("wait", pre, effects, Amount(vocabulary, params, Const(0.0)), waits=True)
 
     def objective(self, spec: GoalSpec, route: Route, scope: Scope) -> Objective:
         work = self.work(spec, route, scope)(scope.params)

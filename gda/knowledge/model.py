@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import tzinfo
 from functools import cached_property
 from typing import TypeAlias
 
 from gda.knowledge.formulas import Amount, Condition, Effects, Terms
+from gda.knowledge.schedule import Schedule
 from gda.knowledge.state import State
 from gda.knowledge.syntax import Node, Params, render
-from gda.knowledge.values import Args, Fact, Value, ends
+from gda.knowledge.values import Args, Fact, ends
 from gda.knowledge.vocabulary import Vocabulary
 
 
@@ -22,6 +24,8 @@ class Action:
     cost: Amount | None = None
     duration: Amount | None = None
     timeout: float = 60.0
+    waits: bool = False
+    """The built-in `wait`, which the agent does itself. Its one argument is in seconds."""
 
     @property
     def params(self) -> Params:
@@ -55,6 +59,10 @@ class Call:
 
     identity = text
 
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        return self.terms.nodes
+
 
 @dataclass(frozen=True, eq=False)
 class Achieve:
@@ -62,6 +70,10 @@ class Achieve:
 
     def text(self, args: Args) -> str:
         return "achieve " + ", ".join(self.condition.texts(args))
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        return self.condition.parts
 
     def identity(self, args: Args) -> str:
         """The same for two goals that ask for the same, however they were written."""
@@ -83,6 +95,7 @@ class Method:
     task_args: tuple[Node, ...] = ()
     achieves: Condition | None = None
     order_by: Amount | None = None
+    finally_: tuple[Work, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,16 +113,32 @@ class Objective:
     retries: int | None = None
     deadline: float | None = None
     """Seconds from when the goal is raised."""
+    schedule: Schedule | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """Raises a goal when an explanation is given and `when` holds; with none, whenever it does."""
+    """Fires when an explanation is given and `when` holds; with none, whenever it does."""
 
     name: str
     when: Condition
-    goal: Objective
+    goal: Objective | None
     explanation: Explanation | None = None
+    do: tuple[Call, ...] = ()
+    halts: bool = False
+
+    @property
+    def aborts(self) -> bool:
+        return bool(self.do) or self.halts
+
+
+@dataclass(frozen=True, eq=False)
+class Invariant:
+    name: str
+    """The name of the goal that restores it."""
+    text: str
+    holds: Condition
+    restore: Objective
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,11 +154,20 @@ class Model:
     explanations: Mapping[str, Explanation]
     rules: Mapping[str, Rule]
     goals: Mapping[str, Objective]
+    always: tuple[Invariant, ...] = ()
+    hold_when: tuple[Condition, ...] = ()
+    zone: tzinfo | None = None
 
     @cached_property
     def written(self) -> frozenset[str]:
         """The variables that some action changes."""
         return frozenset(name for a in self.actions.values() for name in a.effects.writes)
+
+    @cached_property
+    def changeable(self) -> frozenset[str]:
+        """The variables that an action or event changes, or that have to be sensed."""
+        sensed = [v.name for v in self.vocabulary.variables.values() if v.sense]
+        return self.written.union(sensed, *[event.effects.writes for event in self.events.values()])
 
     @cached_property
     def task_methods(self) -> Mapping[str, list[Method]]:
@@ -153,12 +191,6 @@ class Model:
     def sensing_cost(self, fact: Fact, state: State) -> float:
         cost = self._sensing_costs.get(fact[0])
         return _price(cost, state, fact[1:]) if cost else 0.0
-
-    def read_facts(self, facts: Mapping[str, object], state: State) -> dict[Fact, Value]:
-        """Facts from their JSON form, as in `{"position": "hall"}`."""
-        read = self.vocabulary
-        named = {read.read_fact(key, state): raw for key, raw in facts.items()}
-        return {fact: read.read_value(fact, raw, state) for fact, raw in named.items()}
 
 
 def _price(amount: Amount | None, state: State, args: Args) -> float:

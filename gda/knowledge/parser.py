@@ -59,7 +59,13 @@ class Parser:
         return self.number() if plain is None else Const(plain)
 
     def effects(self) -> list[Effect]:
-        return self._finish(self._effects())
+        effects = self._finish(self._effects())
+        mirrored = [
+            replace(effect, target=Ref(effect.target.name, effect.target.args[::-1]))
+            for effect in effects
+            if self._vocabulary.variables[effect.target.name].symmetric
+        ]
+        return effects + [_unless_loop(effect) for effect in mirrored]
 
     def call(self, signatures: Mapping[str, Params], what: str) -> tuple[str, tuple[Node, ...]]:
         """An action or a task. An empty type in its signature takes anything."""
@@ -67,6 +73,10 @@ class Parser:
         if name not in signatures:
             raise WordingError(f"no {what} is called '{name}'{suggest(name, signatures)}", offset)
         return name, self._finish(self._arguments(name, signatures[name]))
+
+    def name(self) -> Node:
+        """An object, or a parameter that stands for one."""
+        return self._finish(self._term(OBJECT))
 
     def _finish(self, result: _T) -> _T:
         if self._words.peek():
@@ -296,6 +306,10 @@ class Parser:
             raise WordingError(f"'{target.name}' is an axiom; set what it follows from", offset)
         if keyword == "unknown":
             return [Effect(target, "=", Const(None))]
+        if type_ == BOOLEAN and self._scope.truths and words.peek(1).startswith("$"):
+            words.expect("=")
+            self._scope.use(words.peek()[1:], BOOLEAN, words.offset)
+            return [Effect(target, "=", Param(words.take()[1:]))]
         if type_ == BOOLEAN:
             truth = self._truth() if words.accept("=") else True
             return [Effect(target, "=", Const(truth != (keyword == "not")))]
@@ -310,3 +324,10 @@ class Parser:
         amount = self._as(NUMBER, self._sum)
         margin = self._as(NUMBER, self._sum) if words.accept("+-") else None
         return [Effect(target, sign, amount, margin)]
+
+
+def _unless_loop(mirror: Effect) -> Effect:
+    """`length a a += 1` is its own mirror image, and must not add twice."""
+    if mirror.op == "=":
+        return mirror
+    return replace(mirror, when=(*mirror.when, Op("!=", mirror.target.args)))

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Self, TypeVar, get_args
+from datetime import date, time
+from functools import cache
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from gda.errors import InputError, Problem, suggest
@@ -14,6 +17,8 @@ from gda.knowledge.words import as_seconds
 
 
 def _text(value: object) -> object:
+    if isinstance(value, date | time):
+        return value.isoformat()
     return str(value).lower() if isinstance(value, int | float) else value
 
 
@@ -25,6 +30,8 @@ def _seconds(value: object) -> float:
     seconds = as_seconds(str(value))
     if seconds is None:
         raise ValueError(f"'{value}' is not a duration; write 500ms, 30s, 10min, 2h or 7d")
+    if seconds > 1e10:
+        raise ValueError(f"'{value}' is over 300 years; check the number")
     return seconds
 
 
@@ -36,6 +43,10 @@ def _named(value: object) -> object:
 
 def _or_cost(value: object) -> object:
     return value if isinstance(value, dict) else {"cost": value}
+
+
+def _or_holds(value: object) -> object:
+    return {"holds": value} if isinstance(value, str) else value
 
 
 def _or_call(value: object) -> object:
@@ -70,8 +81,13 @@ class Spec(BaseModel):
     @classmethod
     def _drop_empty(cls, data: object) -> object:
         if isinstance(data, dict):
-            return {k: v for k, v in data.items() if v is not None or k not in cls.model_fields}
+            return {k: v for k, v in data.items() if v is not None or k not in cls.fields()}
         return {} if data is None else data
+
+    @classmethod
+    @cache
+    def fields(cls) -> dict[str, FieldInfo]:
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
 
     def _one_of(self, *keys: str) -> Self:
         if sum(getattr(self, key) is not None for key in keys) != 1:
@@ -98,6 +114,12 @@ class VariableSpec(Spec):
     tolerance: Annotated[float, Field(ge=0)] = about(
         "How far a number may be from what was expected without being a surprise.", 0
     )
+    deadband: Annotated[float, Field(ge=0)] = about(
+        "Readings this close to the believed number are dropped before they are traced.", 0
+    )
+    debounce: Seconds | None = about("A change counts only once it has lasted this long.")
+    max_age: Seconds | None = about("It becomes unknown if it is not reported for this long.")
+    symmetric: bool = about("Swapping its two arguments gives the same fact.", False)
     internal: bool = about("The agent's own knowledge: never asked of the robot.", False)
 
 
@@ -136,8 +158,16 @@ class WorkSpec(Spec):
         return self._one_of("achieve", "task")
 
 
+class StepSpec(WorkSpec):
+    wait: Text | None = about("Do nothing for this long: a duration or an expression.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        return self._one_of("achieve", "task", "wait")
+
+
 Steps = Annotated[
-    list[Annotated[WorkSpec, BeforeValidator(_or_call, json_schema_input_type=WorkSpec | str)]],
+    list[Annotated[StepSpec, BeforeValidator(_or_call, json_schema_input_type=StepSpec | str)]],
     BeforeValidator(_listed),
 ]
 
@@ -148,7 +178,10 @@ class MethodSpec(Spec):
     params: dict[str, str] = about("Types for parameters whose use does not settle them.", {})
     pre: Lines = about("When it applies; also binds the remaining parameters.", [])
     order_by: Text | None = about("Try the bindings with the lowest value of this first.")
-    steps: Steps = about("Actions, tasks and `achieve` steps, in order.", [])
+    steps: Steps = about("Actions, tasks, `achieve` and `wait` steps, in order.", [])
+    finally_: Steps = Field(
+        [], alias="finally", description="Steps that run last, however the others end."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -166,11 +199,39 @@ class GoalSpec(WorkSpec):
     deadline: Seconds | None = about("The goal fails this long after it was raised.")
 
 
+class TimedGoalSpec(GoalSpec):
+    at: Lines = about("When it is raised: times of day, dates, or durations after the start.", [])
+    every: Annotated[Seconds, Field(ge=0.01)] | None = about("It is raised anew at this interval.")
+    days: Lines = about("Only on these days of the week.", [])
+    within: Seconds | None = about("An occurrence that cannot start this soon is skipped.")
+
+
 class RuleSpec(Spec):
     explanation: str | None = about("The explanation it answers. Without one the rule stands.")
-    params: dict[str, str] = about("Types for parameters whose use does not settle them.", {})
+    params: dict[str, str] = about("Types for parameters; alone, it fires for each object.", {})
     when: Lines = about("What must hold for it to fire.", [])
-    goal: GoalSpec = about("The goal it raises.", ...)
+    goal: GoalSpec | None = about("The goal it raises.")
+    do: Lines = about("Actions to send at once, with no planning.", [])
+    then: Literal["halt"] | None = about("`halt`: pursue no goal until an operator resumes.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.goal or self.do or self.then):
+            raise ValueError("say what the rule does, with 'goal', 'do' or 'then: halt'")
+        return self
+
+
+class InvariantSpec(Spec):
+    holds: Lines = about("What must hold at all times.", ...)
+    name: Text | None = about("The name of the goal that restores it.")
+    restore: GoalSpec | None = about("That goal; by default, to achieve `holds`.")
+    priority: float = about("That goal's priority.", 1000)
+
+
+class TableSpec(Spec):
+    objects: dict[str, Lines] = about("For each type, the columns that name its objects.", {})
+    facts: Lines = about("Facts to set for each row, with columns as parameters.", [])
+    optional: Lines = about("Columns that may be empty; what uses one is then left out.", [])
 
 
 class KnowledgeSpec(Spec):
@@ -187,7 +248,21 @@ class KnowledgeSpec(Spec):
     explanations: dict[str, ExplanationSpec] = about("Names for the causes of discrepancies.", {})
     rules: dict[str, RuleSpec] = about("When to raise which goal.", {})
     initial: Lines = about("What is believed before the robot reports.", [])
-    goals: dict[str, GoalSpec] = about("The goals at the start.", {})
+    csv: dict[str, TableSpec] = about("Objects and facts from CSV files, by relative path.", {})
+    goals: dict[str, TimedGoalSpec] = about("The goals at the start, and scheduled ones.", {})
+    always: Annotated[
+        list[
+            Annotated[
+                InvariantSpec,
+                BeforeValidator(_or_holds, json_schema_input_type=InvariantSpec | str),
+            ]
+        ],
+        BeforeValidator(_listed),
+    ] = about("Conditions that plans keep and the agent watches.", [])
+    hold_when: Lines = about("The agent pauses while any one of these holds.", [])
+    timezone: Text | None = about(
+        "The zone of all times, such as Europe/Berlin; else the machine's."
+    )
 
 
 _S = TypeVar("_S", bound=Spec)
@@ -233,11 +308,11 @@ def _keys_at(spec: type[Spec], route: tuple[int | str, ...]) -> list[str]:
     """The keys allowed at the end of a route, which alternates keys with names or positions."""
     steps = iter(route)
     for step in steps:
-        annotation = spec.model_fields[str(step)].annotation
+        annotation = spec.fields()[str(step)].annotation
         spec = next(specs_in(annotation))
         if getattr(annotation, "__origin__", None) in (dict, list):
             next(steps, None)
-    return list(spec.model_fields)
+    return list(spec.fields())
 
 
 def specs_in(annotation: Any) -> Iterator[type[Spec]]:

@@ -27,6 +27,8 @@ class Scope:
         self.vocabulary = vocabulary
         self.objects = objects
         self.open = open
+        self.truths = False
+        """Whether a parameter may stand for true or false, as a column of a table may."""
         self._own = {name: Slot(type_, True) for name, type_ in declared}
         self._quantified: dict[str, Slot] = {}
         self._retired: set[str] = set()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from operator import itemgetter
 from random import Random
 from typing import Any, TypeAlias
@@ -67,6 +67,15 @@ class State:
     def update(self, changes: Mapping[Fact, Value]) -> None:
         for fact, value in changes.items():
             self.set(fact, value)
+
+    def remove(self, names: Set[str]) -> None:
+        """Take objects out, with every fact that mentions one."""
+        for fact, value in list(self.values.items()):
+            if value in names or not names.isdisjoint(fact[1:]):
+                self.set(fact, False if fact[0] in self.closed else None)
+
+    def has_objects_of(self, fact: Fact) -> bool:
+        return all((MEMBER + "object", name) in self.values for name in fact[1:])
 
     def mark(self) -> int:
         return len(self.trail)

@@ -150,7 +150,7 @@ def unify(
     return extended
 
 
-_LEVELS = {"if": 0, "or": 1, "and": 2, "not": 3, "+": 5, "-": 5, "*": 6, "/": 6}
+_LEVELS = {"if": 0, "or": 1, "and": 2, "not": 3, "+-": 4, "+": 5, "-": 5, "*": 6, "/": 6}
 _LEVELS |= dict.fromkeys(COMPARISONS, 4)
 _WORD = 8
 

@@ -140,6 +140,11 @@ def agrees(expected: Value, observed: Value, tolerance: float = 0.0) -> bool:
     return False
 
 
+def is_exact(value: Value) -> bool:
+    """A robot can be given names and plain numbers, not unknown values or intervals."""
+    return isinstance(value, str | float) and value == value
+
+
 def to_json(value: Value) -> Json:
     if isinstance(value, Interval):
         return [to_json(value.low), to_json(value.high)]

@@ -37,6 +37,15 @@ class Variable:
     tolerance: float = 0.0
     internal: bool = False
     """Known to the agent alone, so never asked of the robot."""
+    symmetric: bool = False
+    deadband: float = 0.0
+    debounce: float = 0.0
+    max_age: float = math.inf
+
+    @property
+    def margin(self) -> float:
+        """How far the truth may be from a believed reading."""
+        return self.tolerance + self.deadband
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Achieve, Call, Method
 from gda.knowledge.state import State
 from gda.knowledge.syntax import Binding
-from gda.knowledge.values import Args, words
+from gda.knowledge.values import Args, is_exact, words
 from gda.planners import choices
 from gda.planners.dead_ends import DeadEnds, Trail
 from gda.planners.operators import Grounder
-from gda.planners.plan import Branch, Obstacle, Plan, Reliance, Sliced, Step, Todo
+from gda.planners.plan import Branch, Obstacle, Plan, Reliance, Sliced, Step, Todo, broken
 from gda.planners.search import Search
 
 _Position: TypeAlias = tuple[Todo | None, Trail | None]
@@ -42,7 +42,15 @@ class Effort:
 class Decomposition:
     """One pass. Choice points sit on an explicit stack, so depth costs no Python stack."""
 
-    def __init__(self, grounder: Grounder, state: State, effort: Effort, ends: DeadEnds) -> None:
+    def __init__(
+        self,
+        grounder: Grounder,
+        state: State,
+        always: tuple[Condition, ...],
+        effort: Effort,
+        ends: DeadEnds,
+    ) -> None:
+        self._always = always
         self._grounder, self._state, self._effort, self._ends = grounder, state, effort, ends
         self._model = grounder.model
         self._tried: set[tuple[object, Todo | None]] = set()
@@ -76,7 +84,7 @@ class Decomposition:
                     yield 1
                 if todo is None:
                     state.undo(root)
-                    return _assemble(trail, start, state)
+                    return _assemble(trail, start, state, self._always)
                 if more := self._expand(todo, trail):
                     stack.append((more, state.mark()))
                 yield 1
@@ -94,8 +102,12 @@ class Decomposition:
             args = work.terms.values(state, todo.args)
             if not _known(args) or not work.action.pre.admits(state, args):
                 return None
+            mark = state.mark()
             state.update(work.action.effects.changes(state, args))
-            step = Step(work.action, args, (), todo.parent, todo.rest)
+            if self._always and broken(self._always, state):
+                state.undo(mark)
+                return None
+            step = Step(work.action, args, (), todo.parent, todo, todo.rest)
             return todo.rest, Trail(step, trail, steps + 1)
         condition = work.condition if isinstance(work, Achieve) else work
         if condition.holds(state, todo.args):
@@ -110,7 +122,9 @@ class Decomposition:
             or not _known(args)
             or (isinstance(work, Call) and work.action)
         ):
-            self._ends.note(trail, todo.parent, partial(_why_stuck, state, work, args))
+            self._ends.note(
+                trail, todo.parent, partial(_why_stuck, state, work, args, self._always)
+            )
             return None
         key: tuple[object, Args, int]
         if isinstance(work, Call):
@@ -146,8 +160,10 @@ class Decomposition:
                 parent = Branch(todo, branch.args, method, branch.key)
                 # After a goal's method: check what it claimed, then see what the goal still lacks.
                 first = Todo(method.achieves, args, todo, parent) if method.achieves else todo.rest
-                for work in reversed(method.steps):
-                    first = Todo(work, args, first, parent)
+                final = len(method.finally_)
+                for work in reversed(method.steps + method.finally_):
+                    final -= 1
+                    first = Todo(work, args, first, parent, None, final if final >= 0 else None)
                     if first.rest and first.rest.parent is parent:
                         first.rest.before = first
                 yield first, Trail(Reliance(method.pre, args), trail, trail.steps if trail else 0)
@@ -167,7 +183,7 @@ class Decomposition:
         if not effort.search:
             self.narrowed = True
             return
-        search = Search(self._grounder, state, goal, todo.args)
+        search = Search(self._grounder, state, goal, todo.args, self._always)
         nodes = outcomes = 0
         self._ends.searching = branch
         for found in () if branch.key in self._hopeless else search.run():
@@ -181,13 +197,14 @@ class Decomposition:
             longer, self._ends.searching = trail, None
             for action, args in found:
                 state.update(action.effects.changes(state, args))
-                step = Step(action, args, (), branch, todo)
+                step = Step(action, args, (), branch, todo, todo)
                 longer = Trail(step, longer, longer.steps + 1 if longer else 1)
             yield todo, longer
             # Search tries only what serves this goal, so a later failure proves nothing.
             self.narrowed = True
             outcomes += 1
-            if outcomes == effort.outcomes:
+            # With resources in play, the same goal reached with more to spare is worth a try.
+            if outcomes >= effort.outcomes * (4 if search.resources else 1):
                 return
         if not outcomes:
             self._ends.searching = None
@@ -204,25 +221,33 @@ def _repeats(branch: Branch) -> int:
 
 
 def _known(args: Args) -> bool:
-    """A robot can be given names and plain numbers, not unknown values or intervals."""
-    return all(isinstance(arg, str | float) and arg == arg for arg in args)
+    return all(map(is_exact, args))
 
 
-def _why_stuck(state: State, work: Call | Achieve | Condition, args: Args) -> Obstacle:
+def _why_stuck(
+    state: State, work: Call | Achieve | Condition, args: Args, always: tuple[Condition, ...]
+) -> Obstacle:
     if isinstance(work, Condition):
         return Obstacle((), f"the steps do not bring about {next(unmet(work, state, args))}")
     assert isinstance(work, Call)
     if not work.action or not _known(args):
         shown = [arg if arg == arg else None for arg in args]
         return Obstacle((), f"{words(work.name, shown)} has an argument that is not known exactly")
-    return Obstacle((), words(work.name, args), next(unmet(work.action.pre, state, args)))
+    for lacking in unmet(work.action.pre, state, args):
+        return Obstacle((), words(work.name, args), lacking)
+    state.update(work.action.effects.changes(state, args))
+    invariant = broken(always, state)
+    assert invariant
+    return Obstacle.breach(words(work.name, args), invariant, state)
 
 
 def _why_not(state: State, method: Method, binding: Binding) -> Obstacle:
     return Obstacle((), f"method {method.name}", culprit(method.pre, state, binding))
 
 
-def _assemble(trail: Trail | None, start: Todo | None, state: State) -> Plan:
+def _assemble(
+    trail: Trail | None, start: Todo | None, state: State, always: tuple[Condition, ...]
+) -> Plan:
     steps: list[Step] = []
     guards: list[Reliance] = []
     cost = 0.0
@@ -236,4 +261,4 @@ def _assemble(trail: Trail | None, start: Todo | None, state: State) -> Plan:
                 state.update(item.action.effects.changes(state, item.args))
         elif item.condition.parts:
             guards.append(item)
-    return Plan(tuple(steps), tuple(guards), start, cost)
+    return Plan(tuple(steps), tuple(guards), start, cost, always)

@@ -27,14 +27,14 @@ class HierarchicalPlanner:
         self._effort = Effort(methods=methods, search=search)
 
     def __call__(self, state: State, request: Request) -> Sliced[Plan | NoPlan]:
-        if request.previous:
-            plan = yield from self._repair(state, request.previous, request.done)
+        if request.resume:
+            plan = yield from self._repair(state, request)
             if plan:
                 return plan
         effort, root = self._effort, Todo(request.work, request.args)
         while True:
             ends = DeadEnds()
-            attempt = Decomposition(self._grounder, state, effort, ends)
+            attempt = Decomposition(self._grounder, state, request.always, effort, ends)
             try:
                 plan = yield from attempt.run(root)
             except BudgetSpent as spent:
@@ -53,11 +53,11 @@ class HierarchicalPlanner:
             else:
                 return NoPlan("not-found", ends.obstacles(state))
 
-    def _repair(self, state: State, plan: Plan, done: int) -> Sliced[Plan | None]:
+    def _repair(self, state: State, request: Request) -> Sliced[Plan | None]:
         """Go on from as late a point as works, so that as little as possible is done twice."""
         nodes = 0
-        for todo in islice(_retreat(plan.remainder(done)), _REPAIR_ATTEMPTS):
-            attempt = Decomposition(self._grounder, state, self._effort, DeadEnds())
+        for todo in islice(_retreat(request.resume), _REPAIR_ATTEMPTS):
+            attempt = Decomposition(self._grounder, state, request.always, self._effort, DeadEnds())
             with closing(attempt.run(todo)) as run:
                 try:
                     while nodes < _REPAIR_NODES:

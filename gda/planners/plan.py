@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Literal, TypeAlias, TypeVar
 
-from gda.knowledge.evidence import Unmet
+from gda.knowledge.evidence import Unmet, unmet
 from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Action, Call, Method, Work
 from gda.knowledge.state import State
@@ -29,6 +29,8 @@ class Todo:
     parent: Branch | None = field(default=None, repr=False)
     before: Todo | None = field(default=None, repr=False)
     """The previous step of the same method."""
+    final: int | None = None
+    """Its position among its method's `finally` steps, if it is one."""
 
 
 @dataclass(eq=False, slots=True)
@@ -73,6 +75,8 @@ class Step:
     guards: tuple[Reliance, ...] = ()
     """The preconditions of the methods that start here, and the subgoals that end here."""
     parent: Branch | None = None
+    todo: Todo | None = field(default=None, repr=False)
+    """The action's own entry, or that of the goal for which search chose it."""
     rest: Todo | None = field(default=None, repr=False)
     """What is left to do after this step; a repair starts from it."""
 
@@ -91,6 +95,8 @@ class Plan:
     """What must hold after the last step."""
     start: Todo | None = field(repr=False)
     cost: float = 0.0
+    always: tuple[Condition, ...] = ()
+    """What holds after every step."""
 
     def ready(self, done: int) -> Step | None:
         """The step that may start once `done` steps have succeeded."""
@@ -125,9 +131,23 @@ class Plan:
                     return False
                 if step := self.ready(position):
                     state.update(step.action.effects.changes(state, step.args))
+                    if self.always and broken(self.always, state):
+                        return False
             return True
         finally:
             state.undo(mark)
+
+    def is_safe(self, state: State, step: Step) -> bool:
+        """Whether taking the step from `state`, which is left as it was, keeps the invariants."""
+        mark = state.mark()
+        state.update(step.action.effects.changes(state, step.args))
+        safe = broken(self.always, state) is None
+        state.undo(mark)
+        return safe
+
+
+def broken(always: tuple[Condition, ...], state: State) -> Condition | None:
+    return next((condition for condition in always if not condition.holds(state, ())), None)
 
 
 @dataclass(frozen=True)
@@ -137,9 +157,15 @@ class Obstacle:
     within: tuple[str, ...]
     subject: str
     unmet: Unmet | None = None
+    verb: str = "needs"
+
+    @classmethod
+    def breach(cls, step: str, invariant: Condition, state: State) -> Obstacle:
+        """`state` is the one after the step."""
+        return cls((), step, next(unmet(invariant, state, ())), "would break")
 
     def __str__(self) -> str:
-        what = f"{self.subject} needs {self.unmet}" if self.unmet else self.subject
+        what = f"{self.subject} {self.verb} {self.unmet}" if self.unmet else self.subject
         path = self.within if len(self.within) < 7 else (*self.within[:2], "...", *self.within[-3:])
         return " > ".join([*path, what])
 
@@ -161,9 +187,10 @@ class NoPlan:
 class Request:
     work: Work
     args: Args = ()
-    previous: Plan | None = None
-    """A plan that broke after `done` steps. A planner may keep what still stands of it."""
-    done: int = 0
+    resume: Todo | None = None
+    """What an earlier plan had left to do. A planner may go on from there, or from near it."""
+    always: tuple[Condition, ...] = ()
+    """What must hold after every step."""
 
 
 Planner: TypeAlias = Callable[[State, Request], Sliced[Plan | NoPlan]]

@@ -34,7 +34,9 @@ class Relaxation:
     def weight(self) -> int:
         return 1 + len(self.operators) // _OPERATORS_A_NODE
 
-    def build(self, goal: Condition, args: Args) -> Sliced[Obstacle | None]:
+    def build(
+        self, goal: Condition, args: Args, always: tuple[Condition, ...]
+    ) -> Sliced[Obstacle | None]:
         """Collect the relevant operators, or find a part of the goal that nothing changes."""
         grounder, state, users = self._grounder, self._state, self._users
         grounder.refresh(state)
@@ -54,7 +56,14 @@ class Relaxation:
                 self._goals.append((part.literal.ref.name, *part.ground(state, row)))
             else:
                 self.others.append((part, row))
-                wants += [t.values(state, row) for t in grounder.patterns([node], part.params)]
+                read = [t.values(state, row) for t in grounder.patterns([node], part.params)]
+                wants += read
+                if not any(any(grounder.serving(want, state)) for want in read):
+                    lacks = filter(None, (grounder.why_unserved(want, state) for want in read))
+                    for lacking in unmet(part, state, row):
+                        return next(lacks, Obstacle((), f"no action can bring about {lacking}"))
+        kept = [node for condition in always for node in condition.parts]
+        wants += [terms.values(state, ()) for terms in grounder.patterns(kept, ())]
         users |= {atom: [] for atom in self._goals}
         wants = list(dict.fromkeys([*self._goals, *wants]))
         seen, operators = set(wants), self.operators

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property, partial
 from heapq import heappop, heappush
 from itertools import count
 from typing import TypeAlias
@@ -12,10 +14,11 @@ from gda.knowledge.evidence import unmet
 from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Action
 from gda.knowledge.state import State
-from gda.knowledge.values import Args, Fact, Value
+from gda.knowledge.values import Args, Fact, Value, words
 from gda.planners.operators import Grounder, Operator
-from gda.planners.plan import Obstacle
+from gda.planners.plan import Obstacle, broken
 from gda.planners.relaxation import Relaxation
+from gda.planners.resources import Frontier, resources
 
 Move: TypeAlias = tuple[Action, Args]
 
@@ -42,93 +45,127 @@ class _Node:
 class Search:
     """Weighted best-first search. A node is estimated when it is taken, not when it is made."""
 
-    def __init__(self, grounder: Grounder, state: State, goal: Condition, args: Args) -> None:
+    def __init__(
+        self,
+        grounder: Grounder,
+        state: State,
+        goal: Condition,
+        args: Args,
+        always: tuple[Condition, ...],
+    ) -> None:
         self._grounder, self._state, self._goal, self._args = grounder, state, goal, args
+        self._always = always
+        self._relaxation = Relaxation(grounder, state)
+        # An action that cannot be ground beforehand may serve anything, and need anything.
+        self._blind = not all(schema.can_be_ground for schema in grounder.searchable)
         self.obstacle: Obstacle | None = None
         """What stopped it nearest to the goal, once it has run out of states."""
+        self._nearest = math.inf
+
+    @property
+    def resources(self) -> Mapping[str, int]:
+        return resources(self._grounder.model, self._goal, self._always)
 
     def run(self) -> Iterator[int | list[Move]]:
-        """Yields nodes spent, and each path to a new state that meets the goal.
+        """Yields nodes spent, and each path to a new or better state that meets the goal.
 
         When a path is yielded, the state is the one searched from. It must be so again on resuming.
         """
-        state, goal, args = self._state, self._goal, self._args
+        state, relaxation = self._state, self._relaxation
         root = state.mark()
-        relaxation = Relaxation(self._grounder, state)
-        # An action that cannot be ground beforehand may serve anything, and need anything.
-        blind = not all(schema.can_be_ground for schema in self._grounder.searchable)
-        if not blind:
-            self.obstacle = yield from relaxation.build(goal, args)
+        if not self._blind:
+            self.obstacle = yield from relaxation.build(self._goal, self._args, self._always)
             if self.obstacle:
                 return
-        relevant: set[Move] | None = None
         order = count()
         queue = [(0.0, 0.0, next(order), _Node(None, None, 0.0, {}))]
-        seen: set[int] = set()
-        offered: set[int] = set()
-        nearest = float("inf")
+        seen, offered = (Frontier(state, self.resources) for _ in range(2))
+        drafts: dict[int, list[Operator] | None] = {}
         while queue:
-            node = heappop(queue)[-1]
+            _, left, _, node = heappop(queue)
             state.undo(root)
-            state.update(node.changes)
-            if state.digest() in seen:
+            shape = seen.enter(node.changes)
+            if shape is None or not self._is_safe(node, left):
                 yield 1
                 continue
-            seen.add(state.digest())
-            draft = relaxation.draft()
-            yield relaxation.weight
-            if draft is None:
-                self.obstacle = self.obstacle or relaxation.why_unreachable()
+            if shape not in drafts:
+                drafts[shape] = relaxation.draft()
+                if drafts[shape] is None:
+                    self.obstacle = self.obstacle or relaxation.why_unreachable()
+                yield relaxation.weight
+            if (draft := drafts[shape]) is None:
                 continue
             estimate = sum(operator.cost for operator in draft)
             estimate += sum(not part.holds(state, row) for part, row in relaxation.others)
             here = state.mark()
-            stuck = self._follow(draft)
-            if stuck is None and goal.holds(state, args):
-                if state.digest() not in offered:
-                    offered.add(state.digest())
+            if (moves := self._follow(draft, estimate)) is not None:
+                changes = {fact: value for fact, _, value in state.trail[root:]}
+                state.undo(root)
+                if offered.enter(changes) is not None:
                     state.undo(root)
-                    yield node.path() + [(operator.action, operator.args) for operator in draft]
-                    state.update(node.changes)
-                    here = state.mark()
-            elif estimate < nearest:
-                nearest, self.obstacle = estimate, self._explain(stuck)
-            state.undo(here)
-            if relevant is None:
-                relevant = {(operator.action, operator.args) for operator in relaxation.operators}
-                actions = [s.action for s in self._grounder.searchable]
-                if not blind:
-                    used = {action for action, _ in relevant}
-                    actions = [action for action in actions if action in used]
+                    yield node.path() + moves
+                state.undo(root)
+                state.update(node.changes)
+            else:
+                state.undo(here)
             drafted = {(operator.action, operator.args): operator.cost for operator in draft}
-            for action in actions:
-                for tried, row in enumerate(action.pre.matches(state, {})):
-                    move = action, row
-                    if blind or move in relevant:
-                        cost = node.cost + action.price(state, row)
-                        left = estimate - drafted.get(move, 0.0)
-                        changes = node.changes | action.effects.changes(state, row)
-                        child = _Node(node, move, cost, changes)
-                        heappush(queue, (cost + _GREED * left, left, next(order), child))
-                    if tried % 4 == 3:
-                        yield 1
+            for tried, move in enumerate(self._moves()):
+                action, row = move
+                cost = node.cost + action.price(state, row)
+                left = estimate - drafted.get(move, 0.0)
+                child = _Node(node, move, cost, node.changes | action.effects.changes(state, row))
+                heappush(queue, (cost + _GREED * left, left, next(order), child))
+                if tried % 4 == 3:
+                    yield 1
+            yield 1
         state.undo(root)
 
-    def _follow(self, draft: list[Operator]) -> Operator | None:
-        """Apply the draft for real, in any order that works. Returns the step it sticks at."""
-        state, left = self._state, draft.copy()
-        for position in range(len(draft)):
+    @cached_property
+    def _relevant(self) -> dict[Action, set[Args]]:
+        relevant: dict[Action, set[Args]] = {}
+        for operator in self._relaxation.operators:
+            relevant.setdefault(operator.action, set()).add(operator.args)
+        return relevant
+
+    def _moves(self) -> Iterator[Move]:
+        for schema in self._grounder.searchable:
+            rows = self._relevant.get(schema.action, ())
+            if rows or self._blind:
+                matches = schema.action.pre.matches(self._state, {})
+                yield from ((schema.action, row) for row in matches if self._blind or row in rows)
+
+    def _is_safe(self, node: _Node, estimate: float) -> bool:
+        invariant = node.move and self._always and broken(self._always, self._state)
+        if invariant and node.move:
+            step = words(node.move[0].name, node.move[1])
+            self._note(estimate, lambda: Obstacle.breach(step, invariant, self._state))
+        return not invariant
+
+    def _follow(self, draft: list[Operator], estimate: float) -> list[Move] | None:
+        """Apply the draft for real, in any order that works. The moves, if they meet the goal."""
+        state, left, moves = self._state, draft.copy(), []
+        while left:
             ready = (i for i, o in enumerate(left) if o.action.pre.holds(state, o.args))
-            found = next(ready, None)
-            if found is None:
-                return left[0]
-            operator = draft[position] = left.pop(found)
-            draft[position + 1 :] = left
+            if (found := next(ready, None)) is None:
+                self._note(estimate, partial(_stuck, left[0], state))
+                return None
+            operator = left.pop(found)
+            moves.append((operator.action, operator.args))
             state.update(operator.action.effects.changes(state, operator.args))
+            if invariant := broken(self._always, state):
+                self._note(estimate, partial(Obstacle.breach, operator.text, invariant, state))
+                return None
+        if self._goal.holds(state, self._args):
+            return moves
+        lacking = unmet(self._goal, state, self._args)
+        text = "no sequence of actions brings about"
+        self._note(estimate, lambda: Obstacle((), f"{text} {next(lacking)}"))
         return None
 
-    def _explain(self, stuck: Operator | None) -> Obstacle:
-        if stuck:
-            return Obstacle((), stuck.text, next(unmet(stuck.action.pre, self._state, stuck.args)))
-        lacking = next(unmet(self._goal, self._state, self._args))
-        return Obstacle((), f"no sequence of actions brings about {lacking}")
+    def _note(self, estimate: float, describe: Callable[[], Obstacle]) -> None:
+        if estimate < self._nearest:
+            self._nearest, self.obstacle = estimate, describe()
+
+
+def _stuck(operator: Operator, state: State) -> Obstacle:
+    return Obstacle((), operator.text, next(unmet(operator.action.pre, state, operator.args)))

@@ -12,6 +12,7 @@ from typing import TypeAlias, TypeVar
 from gda.cycle.events import Connected
 from gda.errors import InputError, suggest
 from gda.knowledge.model import Action, Model
+from gda.knowledge.syntax import unify
 from gda.knowledge.values import Args, Json, to_json
 from gda.runtime.protocol import TO_ROBOT
 from gda.runtime.robot_end import RobotEnd
@@ -59,6 +60,16 @@ def _require_async(function: Function) -> Function:
     return function
 
 
+def _is_target(key: str, action: Action, args: Args) -> bool:
+    name, *words = key.split() or [""]
+    targets = (e.target for e in action.effects.parts if e.target.name == name)
+    binding = action.pre.binding(args)
+    return any(
+        len(t.args) == len(words) and unify(t.args, tuple(words), binding) is not None
+        for t in targets
+    )
+
+
 class _FunctionEnd(RobotEnd):
     def __init__(self, robot: Robot, model: Model, transport: Transport) -> None:
         super().__init__(
@@ -82,6 +93,10 @@ class _FunctionEnd(RobotEnd):
         return function
 
     def start(self, id_: str, action: Action, args: Args) -> None:
+        # What it last reported of the facts that this action changes is about to be old news.
+        known = self._robot.facts
+        for key in [key for key in list(known) if _is_target(key, action, args)]:
+            del known[key]
         self._run(id_, self._functions[action.name](*map(to_json, args)))
 
     def stop(self, id_: str) -> None:
@@ -93,7 +108,7 @@ class _FunctionEnd(RobotEnd):
     def sense(self, id_: str, keys: list[str]) -> None:
         known = self._robot.facts
         if self._robot.read is None:
-            self.answer(id_, {key: known[key] for key in keys or list(known) if key in known})
+            self.answer(id_, facts={key: known[key] for key in keys or list(known) if key in known})
         elif id_ not in self.tasks:
             self._run(id_, self._robot.read(keys))
 
@@ -127,9 +142,9 @@ class FunctionTransport(Transport):
         def publish(facts: Facts) -> None:
             # On the loop's own thread it goes at once, ahead of the result of whoever reports it.
             if threading.get_ident() == thread:
-                self._end.tell(dict(facts))
+                self._end.tell(facts=facts)
             else:
-                loop.call_soon_threadsafe(self._end.tell, dict(facts))
+                loop.call_soon_threadsafe(partial(self._end.tell, facts=facts))
 
         self._robot._publish = publish
         self.deliver(Connected())

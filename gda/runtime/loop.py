@@ -8,8 +8,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from gda.cycle.cycle import Cycle
-from gda.cycle.events import Entry, Input, RunEnded, RunStarted, StopRequested, TimePassed
+from gda.cycle.cycle import Cycle, Failing
+from gda.cycle.events import ClockSet, Entry, Input, RunEnded, RunStarted, StopRequested, TimePassed
+from gda.runtime.noise import NoiseFilter
 from gda.runtime.protocol import Wire
 from gda.runtime.transport import Message, Transport
 
@@ -17,6 +18,8 @@ Sink: TypeAlias = Callable[[Sequence[Entry]], None]
 
 STOP_GRACE = 5.0
 """Seconds that a stopping agent waits for the robot to confirm its cancels."""
+CLEAN_UP_GRACE = 60.0
+"""And for as long as it owes `finally` steps or an abort's actions."""
 _FLUSH_AFTER = 0.005
 _FLUSH_AT = 512
 
@@ -29,53 +32,86 @@ class Loop:
         self._wire = Wire(transport)
         self._entries: list[Entry] = []
         self._timer: asyncio.TimerHandle | None = None
-        self._give_up_at = math.inf
+        self._noise = NoiseFilter(cycle)
+        self._clock_offset = 0.0
+        self._stopped_at = math.inf
         self._error: Exception | None = None
 
-    async def run(self, started: RunStarted, until_done: bool) -> RunEnded:
+    async def run(
+        self, started: RunStarted, until_done: bool, duration: float = math.inf
+    ) -> RunEnded:
         """However it ends, by an error or by being cancelled too, running actions are cancelled."""
         cycle, transport = self._cycle, self._transport
+        failing: Failing = "all" if until_done else "stuck" if duration < math.inf else "none"
         try:
             await transport.open()
             self._feed(started)
             try:
-                await self._serve(until_done)
+                await self._serve(until_done, transport.now() + duration)
             except BaseException:
                 with contextlib.suppress(Exception):
                     self._feed(StopRequested())
-                    await self._serve(until_done)
+                    await self._wind_down()
                 raise
             finally:
-                last = cycle.finish(transport.now(), live_goals_fail=until_done)
-                self._entries.append(last)
+                last = cycle.finish(transport.now(), failing)
+                assert isinstance(last.event, RunEnded)
+                result = transport.judge(last.event)
+                self._entries.append(last._replace(event=result))
                 self._flush()
         finally:
             await transport.close()
         if self._error:
             raise self._error
-        assert isinstance(last.event, RunEnded)
-        return last.event
+        return result
 
-    async def _serve(self, until_done: bool) -> None:
+    async def _serve(self, until_done: bool, end: float) -> None:
         cycle, transport = self._cycle, self._transport
-        while True:
-            if cycle.stopping and (cycle.quiet or transport.now() >= self._give_up_at):
+        while not cycle.stopping:
+            if until_done and transport.drained and cycle.done and not transport.has_more():
+                if cycle.quiet:
+                    return
+                self._feed(StopRequested())
+            elif transport.now() >= end or (
+                until_done and transport.drained and cycle.on_hold and transport.has_more() is False
+            ):
+                self._feed(StopRequested())
+            else:
+                await self._take(end)
+        await self._wind_down()
+
+    async def _wind_down(self) -> None:
+        cycle = self._cycle
+        while not cycle.quiet:
+            limit = self._stopped_at + (CLEAN_UP_GRACE if cycle.cleaning else STOP_GRACE)
+            if self._transport.now() >= limit:
                 return
-            if until_done and not cycle.stopping and cycle.done and transport.drained:
-                return
-            delivery = await transport.receive(min(cycle.due, self._give_up_at))
-            if isinstance(delivery, Message):
-                self._feed(self._wire.read(delivery))
-            elif delivery is not None:
-                self._feed(delivery)
-            elif transport.now() >= cycle.due:
-                self._feed(TimePassed())
+            await self._take(limit)
+
+    async def _take(self, until: float) -> None:
+        """Wait for the next input, and feed it."""
+        cycle, transport, noise = self._cycle, self._transport, self._noise
+        noise_due = noise.due(transport.now())
+        delivery = await transport.receive(min(cycle.due, noise_due, until))
+        now = transport.now()
+        if abs((offset := transport.wall_time() - now) - self._clock_offset) > 1:
+            self._clock_offset = offset
+            self._feed(ClockSet(offset))
+        if delivery is not None:
+            event = self._wire.read(delivery) if isinstance(delivery, Message) else delivery
+            if filtered := noise.filter(event, now):
+                self._feed(filtered)
+        if now >= noise_due and (late := noise.take_due(now)):
+            self._feed(late)
+        # A flood of readings that the filter swallows must not keep timers from firing.
+        if now >= cycle.due and (delivery is None or not filtered):
+            self._feed(TimePassed())
 
     def _feed(self, event: Input) -> None:
         now = self._transport.now()
         if isinstance(event, StopRequested):
             # Asked twice, it waits no longer.
-            self._give_up_at = now if self._cycle.stopping else now + STOP_GRACE
+            self._stopped_at = -math.inf if self._cycle.stopping else now
         commands, entries = self._cycle.step(event, now)
         for command in commands:
             self._wire.write(command)

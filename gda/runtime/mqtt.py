@@ -25,6 +25,8 @@ KEEPALIVE = 10
 _TIMEOUT = 5.0
 _RECONNECT = 0.1, 2.0
 _OUTBOX_SIZE = 10_000
+_KEPT = ("goal", "goal-status", "control", "mode")
+_Held = tuple[str, dict[str, Json]]
 _ONLINE, _OFFLINE = b'{"status":"online"}', b'{"status":"offline"}'
 
 _QUIET = logging.Logger("gda.mqtt", logging.CRITICAL)
@@ -35,7 +37,7 @@ class MqttTransport(Transport):
     """Listens to `leaves` under `gda/<name>/`. `role` is the leaf that says it is online.
 
     What is sent while the link is down is lost, and the protocol makes up for it: a command
-    that went out late could do harm. Only news of goals waits for the link.
+    that went out late could do harm. Only what concerns operators waits for the link.
     """
 
     def __init__(self, broker: Broker, name: str, leaves: Sequence[str], role: str | None) -> None:
@@ -45,7 +47,7 @@ class MqttTransport(Transport):
         self._client: aiomqtt.Client | None = None
         self._keeper: asyncio.Task[None] | None = None
         self._sending: set[asyncio.Task[None]] = set()
-        self._held: deque[dict[str, Json]] = deque(maxlen=_OUTBOX_SIZE)
+        self._held: deque[_Held] = deque(maxlen=_OUTBOX_SIZE)
 
     async def open(self) -> None:
         first = asyncio.get_running_loop().create_future()
@@ -66,21 +68,19 @@ class MqttTransport(Transport):
                 await task
 
     def send(self, leaf: str, payload: dict[str, Json]) -> None:
-        keep = payload if leaf == "goal-status" else None
+        keep = (leaf, payload) if leaf in _KEPT else None
         if self._client and len(self._sending) < _OUTBOX_SIZE:
             self._spawn(self._client, leaf, orjson.dumps(payload), keep)
         elif keep:
             self._held.append(keep)
 
-    def _spawn(
-        self, client: aiomqtt.Client, leaf: str, payload: bytes, keep: dict[str, Json] | None
-    ) -> None:
+    def _spawn(self, client: aiomqtt.Client, leaf: str, payload: bytes, keep: _Held | None) -> None:
         task = asyncio.create_task(self._publish(client, leaf, payload, keep))
         self._sending.add(task)
         task.add_done_callback(self._sending.discard)
 
     async def _publish(
-        self, client: aiomqtt.Client, leaf: str, payload: bytes, keep: dict[str, Json] | None
+        self, client: aiomqtt.Client, leaf: str, payload: bytes, keep: _Held | None
     ) -> None:
         qos, retain = int(leaf != "trace"), leaf == self._role
         try:
@@ -156,8 +156,8 @@ class MqttTransport(Transport):
         if self._role:
             self._spawn(client, self._role, _ONLINE, None)
         held, self._held = self._held, deque(maxlen=_OUTBOX_SIZE)
-        for payload in held:
-            self.send("goal-status", payload)
+        for leaf, payload in held:
+            self.send(leaf, payload)
         self.deliver(Connected())
 
     def _take(self, message: aiomqtt.Message) -> None:

@@ -52,7 +52,7 @@ class Operator:
         end, resend = link.now() + seconds, 0.0
         while link.now() < end:
             if link.now() >= resend:
-                link.send("goal", request)
+                link.send("control" if "request" in request else "goal", request)
                 resend = link.now() + _RESEND
             message = await link.receive(min(resend, end))
             told = message.payload if isinstance(message, Message) else None
@@ -65,7 +65,7 @@ class Operator:
 async def operate(broker: Broker, name: str | None) -> AsyncIterator[Operator]:
     """Without a name, it talks to the only agent that is online."""
     name = name or await _only_agent(broker)
-    link = MqttTransport(broker, name, ["goal-status", "goals"], None)
+    link = MqttTransport(broker, name, ["goal-status", "goals", "mode"], None)
     try:
         await link.open()
         yield Operator(link, name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from typing import Annotated, Literal, NotRequired
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
@@ -13,7 +14,7 @@ from gda.cycle import commands, events
 from gda.knowledge.values import Json
 from gda.runtime.transport import Message, Transport
 
-TO_AGENT = ("observe", "result", "goal", "robot")
+TO_AGENT = ("observe", "result", "goal", "control", "robot")
 TO_ROBOT = ("command", "sense", "cancel", "query")
 MAX_PAYLOAD = 16 * 2**20
 
@@ -52,6 +53,12 @@ class _Order(_News, total=False):
 
 
 @with_config(_CHECKED)
+class _Control(TypedDict):
+    request: Literal["pause", "resume"]
+    id: NotRequired[_Id | None]
+
+
+@with_config(_CHECKED)
 class _Presence(TypedDict):
     status: Literal["online", "offline"]
 
@@ -60,6 +67,7 @@ _SHAPES: dict[str, TypeAdapter[Json]] = {
     "observe": TypeAdapter(_Report),
     "result": TypeAdapter(_Result),
     "goal": TypeAdapter(_Order),
+    "control": TypeAdapter(_Control),
     "robot": TypeAdapter(_Presence),
 }
 
@@ -77,8 +85,10 @@ def parse(leaf: str, raw: bytes) -> Message | events.MessageIgnored:
 class Wire:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
-        self._robot_ahead: float | None = None
-        """How far the robot's clock is ahead of the transport's, if the robot sends `time`."""
+        self._robot_ahead: deque[float] = deque(maxlen=16)
+        """By the robot's latest messages, how far its clock is ahead of the transport's. A late
+        or repeated message can only make that look less, so the greatest is the best guess."""
+        self._boot: str | None = None
 
     def read(self, message: Message) -> events.Input:
         leaf, payload = message
@@ -92,6 +102,9 @@ class Wire:
             return events.MessageIgnored(leaf, f"{where[:100]}: {first['msg']}")
         if leaf == "robot":
             return events.RobotAnnounced(fields["status"])
+        if leaf == "control":
+            kind = events.PauseRequested if fields["request"] == "pause" else events.ResumeRequested
+            return kind(fields.get("id"))
         news = _plain(fields.get("facts")), fields.get("objects"), fields.get("forget")
         if leaf == "goal":
             if "drop" in fields:
@@ -104,9 +117,12 @@ class Wire:
             return events.GoalRequested(fields["name"], goal, fields.get("id"), *news)
         if not fields:
             return events.MessageIgnored(leaf, 'it has no "facts"; send {"facts": {...}}')
-        if fields.get("time") is not None:
-            self._robot_ahead = fields["time"] - self._transport.now()
         boot = None if fields.get("boot") is None else str(fields["boot"])
+        if boot is not None and boot != self._boot:
+            self._boot = boot
+            self._robot_ahead.clear()
+        if fields.get("time") is not None:
+            self._robot_ahead.append(fields["time"] - self._transport.now())
         if leaf == "observe":
             return events.Observed(*news, boot, fields.get("seq"))
         reason = str(fields["reason"])[:1000] if fields.get("reason") else None
@@ -119,7 +135,7 @@ class Wire:
         match command:
             case commands.Start(id_, action, args, within):
                 ahead = self._robot_ahead
-                now = transport.wall_time() if ahead is None else transport.now() + ahead
+                now = transport.now() + max(ahead) if ahead else transport.wall_time()
                 expires = round(now + within, 3)
                 transport.send(
                     "command", {"id": id_, "action": action, "args": args, "expires": expires}
@@ -130,9 +146,9 @@ class Wire:
                 transport.send("query", {"id": id_})
             case commands.Cancel(id_):
                 transport.send("cancel", {"id": id_})
-            case commands.TellStatus():
+            case commands.TellStatus() | commands.TellMode():
                 told = {key: value for key, value in vars(command).items() if value is not None}
-                transport.send("goal-status", told)
+                transport.send("mode" if "mode" in told else "goal-status", told)
             case commands.TellGoals(request_id, goals):
                 transport.send("goals", {"id": request_id, "goals": goals})
 

@@ -13,7 +13,7 @@ from gda.knowledge.values import Args, Json
 from gda.knowledge.vocabulary import usage
 from gda.runtime.transport import Message
 
-_REMEMBERED = 10_000
+_REMEMBERED = 1000
 
 
 class _Request(BaseModel):
@@ -72,14 +72,11 @@ class RobotEnd:
             self._results[id_] = {"id": id_, "status": "running"}
             self.start(id_, action, args)
 
-    def conclude(
-        self, id_: str, status: str, reason: str | None = None, facts: dict[str, Json] | None = None
-    ) -> None:
-        result: dict[str, Json] = {"id": id_, "status": status}
+    def conclude(self, id_: str, status: str, reason: str | None = None, **news: Json) -> None:
+        """`news` is what a message may bring: `facts`, `objects` and `forget`."""
+        result: dict[str, Json] = {"id": id_, "status": status, **news}
         if reason:
             result["reason"] = reason
-        if facts:
-            result["facts"] = facts
         self._results.pop(id_, None)
         self._results[id_] = result
         if len(self._results) > _REMEMBERED:
@@ -87,12 +84,12 @@ class RobotEnd:
             del self._results[oldest]
         self._send("result", result)
 
-    def answer(self, id_: str, facts: dict[str, Json]) -> None:
-        self._send("result", {"id": id_, "status": "succeeded", "facts": facts})
+    def answer(self, id_: str, **news: Json) -> None:
+        self._send("result", {"id": id_, "status": "succeeded", **news})
 
-    def tell(self, facts: dict[str, Json]) -> None:
-        if facts:
-            self._send("observe", {"facts": facts})
+    def tell(self, **news: Json) -> None:
+        if news:
+            self._send("observe", news)
 
     def _read(self, request: _Request) -> tuple[Action, Args]:
         name, args = request.action or "", request.args or []

@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
-from gda.cycle.events import Connected, StopRequested
+from gda.cycle.events import Connected, RunEnded, StopRequested
 from gda.knowledge.model import Action
 from gda.knowledge.values import Args, Json
 from gda.runtime.protocol import TO_ROBOT
@@ -31,16 +32,19 @@ class SimulatedRobot(RobotEnd):
         self._running: dict[str, tuple[float, Attempt]] = {}
 
     def start(self, id_: str, action: Action, args: Args) -> None:
-        attempt = self.world.begin(action, args, self._world_time())
+        attempt = self.world.begin(action, args, self.world_time())
         self._running[id_] = self._now() + attempt.seconds / self._speed, attempt
-        self.tell(self.world.news())
+        self._publish()
 
     def stop(self, id_: str) -> None:
         del self._running[id_]
         self.conclude(id_, "cancelled")
 
     def sense(self, id_: str, keys: list[str]) -> None:
-        self.answer(id_, self.world.read(keys))
+        facts, objects = self.world.instruments.read(keys), dict[str, list[str]]()
+        for name, type_ in () if keys else self.world.arrivals.items():
+            objects.setdefault(type_, []).append(name)
+        self.answer(id_, facts=facts, **({"objects": objects} if objects else {}))
 
     def due(self) -> float:
         ends = [end for end, _ in self._running.values()]
@@ -48,17 +52,23 @@ class SimulatedRobot(RobotEnd):
 
     def tick(self) -> None:
         world = self.world
-        world.tick(self._world_time())
-        self.tell(world.news())
+        world.tick(self.world_time())
+        self._publish()
         for id_, (end, attempt) in list(self._running.items()):
             if end <= self._now():
                 del self._running[id_]
-                failure = world.finish(attempt, self._world_time())
-                self.conclude(id_, "failed" if failure else "succeeded", failure, world.news())
+                failure = world.finish(attempt, self.world_time())
+                self.conclude(id_, "failed" if failure else "succeeded", failure, **world.news())
+                self._publish()
 
-    def _world_time(self) -> float:
+    def _publish(self) -> None:
+        self.tell(**self.world.news())
+        while self.world.orders:
+            self._send(*self.world.orders.pop(0))
+
+    def world_time(self) -> float:
         # The nudge keeps a rounding error from leaving the clock just short of what was due.
-        return (self._now() - self._origin) * self._speed + 1e-6
+        return (self._now() - self._origin) * self._speed + 1e-5
 
 
 class SimulatedTransport(Transport):
@@ -66,7 +76,7 @@ class SimulatedTransport(Transport):
 
     def __init__(self, world: World) -> None:
         super().__init__()
-        self._time = 0.0
+        self._time = world.scenario.start
         self.robot = SimulatedRobot(world, self, lambda *sent: self.deliver(Message(*sent)))
 
     async def open(self) -> None:
@@ -81,6 +91,17 @@ class SimulatedTransport(Transport):
 
     wall_time = now
 
+    def has_more(self) -> bool:
+        return self.robot.world.has_more
+
+    def judge(self, result: RunEnded) -> RunEnded:
+        verdict = self.robot.world.verdict
+        ended = {"achieved": result.achieved, "failed": result.failed, "skipped": result.skipped}
+        violations = verdict.of_world(self.robot.world_time())
+        violations += verdict.of_goals(ended, result.discrepancies)
+        ok = not (violations or result.running) and verdict.excuses(result.failed)
+        return replace(result, violations=violations, ok=ok)
+
     async def receive(self, until: float) -> Delivery | None:
         if self._is_hogging():
             await asyncio.sleep(0)
@@ -93,6 +114,8 @@ class SimulatedTransport(Transport):
             if until < due:
                 return None
             self.robot.tick()
+            if self.drained:
+                return None
         return self._inbox.popleft()
 
 

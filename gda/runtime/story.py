@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TextIO
 
 import click
@@ -14,7 +14,9 @@ from gda.knowledge.values import Json, show, words
 
 _COLOURS = {
     **dict.fromkeys(["surprise", "because", "retry", "cancel", "ignored", "waiting"], "yellow"),
-    **dict.fromkeys(["failed", "blocked", "refused", "no plan", "timeout"], "red"),
+    **dict.fromkeys(
+        ["failed", "blocked", "refused", "no plan", "timeout", "abort", "halted", "broken"], "red"
+    ),
     "goal": "cyan",
     "plan": "blue",
     "achieved": "green",
@@ -29,7 +31,10 @@ def printable(text: str) -> str:
 class Story:
     """A sink. With `verbose`, routine sensing and results are told too."""
 
-    def __init__(self, stream: TextIO, verbose: bool = False) -> None:
+    def __init__(
+        self, stream: TextIO, verbose: bool = False, clock: Callable[[float], str] | None = None
+    ) -> None:
+        self._clock = clock or (lambda time: f"{time - self._start:7.1f}s")
         self._verbose, self._colour = verbose, stream.isatty()
         self._start = 0.0
         self._log = structlog.wrap_logger(
@@ -45,13 +50,13 @@ class Story:
                 self._start = entry.time
             line = self._tell(entry.event) or (self._verbose and _routine(entry.event))
             if line:
-                self._log.info(line[1], label=line[0], time=entry.time - self._start)
+                self._log.info(line[1], label=line[0], time=entry.time)
 
     def _render(self, _: object, __: str, fields: EventDict) -> str:
         label = f"{fields['label']:<9}"
         if self._colour:
             label = click.style(label, fg=_COLOURS.get(fields["label"]), bold=True)
-        return f"{fields['time']:7.1f}s  {label} {printable(fields['event'])}"
+        return f"{self._clock(fields['time'])}  {label} {printable(fields['event'])}".rstrip()
 
     def _tell(self, event: e.Event) -> tuple[str, str] | None:
         match event:
@@ -74,6 +79,22 @@ class Story:
                 return "timeout", step
             case e.RetryScheduled(_, step, _, delay):
                 return "retry", f"{step} in {show(delay)}s"
+            case e.WaitStarted(_, seconds):
+                return "wait", f"{show(round(seconds, 1))}s"
+            case e.InvariantBroken(_, reason):
+                return "broken", reason
+            case e.Aborted(rule, reason):
+                return "abort", f"{rule}: {reason}"
+            case e.ModeChanged(mode, reason):
+                return mode, reason or ""
+            case e.ResumeRefused(reason):
+                return "refused", f"to resume: {reason}"
+            case e.GoalSkipped(goal, reason):
+                return "skipped", f"{goal}: {reason}"
+            case e.WentStale(facts):
+                return "stale", ", ".join(facts[:8])
+            case e.SenseFailed(_, reason):
+                return "failed", f"to sense: {reason}"
             case e.GoalActivated():
                 return None
             case e.GoalChanged(goal, reason) | e.GoalRefused(goal, reason):

@@ -8,8 +8,10 @@ import time
 from collections import deque
 from typing import NamedTuple, TypeAlias
 
-from gda.cycle.events import Input
+from gda.cycle.events import Input, RunEnded
 from gda.knowledge.values import Json
+
+_LONGEST_WAIT = 10.0
 
 
 class Message(NamedTuple):
@@ -46,6 +48,14 @@ class Transport:
     def wall_time(self) -> float:
         return time.time()
 
+    def has_more(self) -> bool | None:
+        """Whether a scripted world has more in store. Of a real one, nobody knows: `None`."""
+        return None
+
+    def judge(self, result: RunEnded) -> RunEnded:
+        """The result, with a scripted world's verdict on it."""
+        return result
+
     def deliver(self, delivery: Delivery) -> None:
         self._inbox.append(delivery)
         self._wake()
@@ -55,7 +65,7 @@ class Transport:
         return not self._inbox
 
     async def receive(self, until: float) -> Delivery | None:
-        """The next delivery, or `None` once it is `until` and there is none."""
+        """The next delivery, or `None` by `until` at the latest."""
         if not self._inbox:
             await self._wait(until)
         elif self._is_hogging():
@@ -65,7 +75,8 @@ class Transport:
     async def _wait(self, until: float) -> None:
         loop = asyncio.get_running_loop()
         self._waiter, self._streak = loop.create_future(), 0
-        delay = max(until - self.now(), 0.0)
+        # It looks up now and then, in case the machine's clock has been set.
+        delay = min(max(until - self.now(), 0.0), _LONGEST_WAIT)
         timer = loop.call_later(delay, self._wake) if until < math.inf else None
         try:
             await self._waiter

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
 from random import Random
 
-from gda.errors import WordingError
 from gda.knowledge.evidence import unmet
 from gda.knowledge.formulas import Condition, Effects
-from gda.knowledge.model import Action, Event, Model
-from gda.knowledge.state import MEMBER, State
-from gda.knowledge.syntax import BOOLEAN, Binding, unify
-from gda.knowledge.values import Args, Fact, Json, Number, middle, to_json
+from gda.knowledge.model import Achieve, Action, Model
+from gda.knowledge.state import State
+from gda.knowledge.syntax import BOOLEAN, OBJECT, Binding, unify
+from gda.knowledge.values import Args, Fact, Json, Number, middle, words
+from gda.simulation.instruments import Instruments
 from gda.simulation.scenario import Scenario, Surprise
-
-_LISTED = 10_000
-"""A survey spells out the false facts of a changeable variable, up to this many."""
+from gda.simulation.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -30,33 +27,43 @@ class Attempt:
 
 
 class World:
+    """Times are seconds since the start."""
+
     def __init__(self, model: Model, scenario: Scenario, seed: int) -> None:
-        self.model = model
+        self.model, self.scenario = model, scenario
         variables = model.vocabulary.variables
         # The world has no doubt: what the agent must sense to know is simply false here.
         closed = frozenset(
             name for name, variable in variables.items() if variable.value == BOOLEAN
         )
         self.state = State(closed, scenario.truth.values)
+        self.state.revisions.update(scenario.truth.revisions)
+        self.instruments = Instruments(model, scenario, self.state, seed)
+        self.verdict = Verdict(scenario, self.state)
+        self.orders: list[tuple[str, dict[str, Json]]] = []
+        """Messages from the scenario's operator, for whoever carries messages to take."""
+        self.arrivals: dict[str, str] = {}
+        """The objects that have come since the start and not left, with their types."""
         self._random = Random(seed)
-        self._left = {surprise: surprise.spec.times for surprise in scenario.surprises}
-        self._clock = 0.0
-        self._news: dict[Fact, None] = {}
-        self._internal = {name for name, variable in variables.items() if variable.internal}
-        self._silent = self._internal | {name for name, v in variables.items() if v.sense}
-        changers: list[Event | Surprise] = [*model.events.values(), *scenario.surprises]
-        self._changeable = model.written.union(
-            *[changer.effects.writes for changer in changers], self._silent - self._internal
-        )
+        self._left = {
+            s: s.spec.times or (math.inf if s.spec.every else 1) for s in scenario.surprises
+        }
+        self._next = {s: s.at for s in scenario.surprises if s.at and s.action is None}
+        self._counts: Counter[str] = Counter()
+        self._changed: dict[Fact, None] = {}
+        self._news: dict[str, Json] = {}
+        self.verdict.require(scenario.always, 0)
 
     def begin(self, action: Action, args: Args, now: float) -> Attempt:
+        if self.scenario.expect.actions:
+            self.verdict.started(words(action.name, args))
         if refusal := self._refusal(action, args):
             return Attempt(action, args, 0.0, refusal)
         seconds = middle(action.duration.value(self.state, args)) if action.duration else math.nan
         seconds = min(1.0, action.timeout / 2) if math.isnan(seconds) else max(seconds, 0.0)
         failure = None
-        for surprise in list(self._left):
-            binding = unify(surprise.action_args, args) if surprise.action == action.name else None
+        for surprise in [surprise for surprise in self._left if surprise.action == action.name]:
+            binding = unify(surprise.action_args, args)
             if binding is not None and self._spring(surprise, binding, now):
                 failure = failure or surprise.spec.fail
                 seconds = math.inf if surprise.spec.hang else seconds
@@ -66,76 +73,124 @@ class World:
         """Apply the action, or say why it failed. Either way the world then takes its turn."""
         failure = attempt.failure or self._refusal(attempt.action, attempt.args)
         if failure is None:
-            self._apply(attempt.action.effects, attempt.args)
+            self._apply(attempt.action.effects, attempt.args, now)
         for event in self.model.events.values():
-            self._happen(event.probability, event.pre, {}, event.effects)
-        for surprise in [surprise for surprise in self._left if surprise.action is None]:
+            if (args := self._match(event.probability, event.pre, {})) is not None:
+                self._apply(event.effects, args, now)
+        for surprise in [s for s in self._left if s.action is None and not s.spec.every]:
             self._spring(surprise, {}, now)
         return failure
 
     def due(self) -> float:
-        """The next time at which a surprise is set to happen."""
-        times = (s.spec.at for s in self._left if s.action is None)
-        return min((at for at in times if at and at > self._clock), default=math.inf)
+        """The next time at which something is set to happen or to be reported."""
+        return min([self.instruments.due(), *self._next.values()])
+
+    @property
+    def has_more(self) -> bool:
+        """Whether the scenario has timed surprises to come, other than endless ones."""
+        return any(self._left.get(surprise, math.inf) < math.inf for surprise in self._next)
 
     def tick(self, now: float) -> None:
-        for surprise in list(self._left):
-            if surprise.action is None and self._clock < (surprise.spec.at or 0) <= now:
-                self._spring(surprise, {}, now)
-        self._clock = now
+        while (
+            self._next
+            and self._next[surprise := min(self._next, key=self._next.__getitem__)] <= now
+        ):
+            at = self._next.pop(surprise)
+            if (
+                surprise in self._left
+                and not self._spring(surprise, {}, now)
+                and surprise.spec.every
+            ):
+                self._use(surprise)
+            if surprise in self._left and surprise.schedule:
+                start = self.scenario.start
+                self._next[surprise] = surprise.schedule.after(start + at + 1e-4, start) - start
+        if readings := self.instruments.periodic(now):
+            self._news.setdefault("facts", {}).update(readings)
 
     def news(self) -> dict[str, Json]:
-        """What the robot volunteers: the facts set since the last call, but for `sense` ones."""
-        news, self._news = self._news, {}
-        self.state.commit()
-        return self._report(fact for fact in news if fact[0] not in self._silent)
-
-    def read(self, keys: list[str]) -> dict[str, Json]:
-        """The named facts, or with no names all of them. What it does not know is left out."""
-        vocabulary, state, facts = self.model.vocabulary, self.state, []
-        for key in keys:
-            try:
-                facts.append(vocabulary.read_fact(key, state))
-            except WordingError:
-                continue
-        if not keys:
-            facts = [f for f in state.values | self.model.initial.values if f[0][0] != MEMBER]
-            for name in sorted(self._changeable & state.closed):
-                facts += islice(vocabulary.facts_of(name, state), _LISTED)
-        return self._report(fact for fact in facts if fact[0] not in self._internal)
-
-    def _report(self, facts: Iterable[Fact]) -> dict[str, Json]:
-        return {" ".join(fact): to_json(self.state.get(fact)) for fact in facts}
+        """What the robot has to tell since the last call: `facts`, `objects` and `forget`."""
+        news, changed, self._news, self._changed = self._news, self._changed, {}, {}
+        if changed:
+            self.state.commit()
+            if facts := self.instruments.volunteer(changed):
+                news["facts"] = news.get("facts", {}) | facts
+        return news
 
     def _refusal(self, action: Action, args: Args) -> str | None:
         if action.pre.admits(self.state, args):
             return None
         return f"it needs {next(unmet(action.pre, self.state, args))}"
 
-    def _spring(self, surprise: Surprise, binding: Binding, now: float) -> bool:
-        spec = surprise.spec
-        if now < (spec.at or 0) or not self._happen(
-            spec.probability, surprise.when, binding, surprise.effects
-        ):
-            return False
+    def _match(self, chance: float, when: Condition, binding: Binding) -> Args | None:
+        """With the given chance, one match, chosen at random."""
+        matches = list(when.matches(self.state, binding)) if self._random.random() < chance else []
+        return self._random.choice(matches) if matches else None
+
+    def _use(self, surprise: Surprise) -> None:
         self._left[surprise] -= 1
         if not self._left[surprise]:
             del self._left[surprise]
+
+    def _spring(self, surprise: Surprise, binding: Binding, now: float) -> bool:
+        spec = surprise.spec
+        args = self._match(spec.probability, surprise.when, binding) if now >= surprise.at else None
+        if args is None:
+            return False
+        self._use(surprise)
+        self.verdict.require(surprise.expect, now)
+        self.instruments.muted.update(spec.mute)
+        self.instruments.muted.difference_update(spec.unmute)
+        earlier = (self._news, self._changed) if surprise.order else None
+        if earlier:
+            self._news, self._changed = {}, {}
+        args += tuple(self._arrive(type_) for _, type_ in surprise.added)
+        self._apply(surprise.effects, args, now)
+        if earlier:
+            self.orders.append(("goal", self._order(surprise, args) | self.news()))
+            self._news, self._changed = earlier
+        for name in surprise.forget.values(self.state, args):
+            self._leave(name)
+        if spec.operator:
+            self.orders.append(("control", {"request": spec.operator}))
         return True
 
-    def _happen(self, chance: float, when: Condition, binding: Binding, effects: Effects) -> bool:
-        """With the given chance, apply the effects for one match, chosen at random."""
-        if self._random.random() >= chance:
-            return False
-        matches = list(when.matches(self.state, binding))
-        if matches:
-            self._apply(effects, self._random.choice(matches))
-        return bool(matches)
+    def _order(self, surprise: Surprise, args: Args) -> dict[str, Json]:
+        work, spec = surprise.order, surprise.spec.goal
+        assert work and spec
+        name = f"order {self._number('order ')}"
+        wish = (
+            {"achieve": work.condition.texts(args)}
+            if isinstance(work, Achieve)
+            else {"task": work.text(args)}
+        )
+        terms = spec.model_dump(include={"priority", "retries", "deadline"}, exclude_defaults=True)
+        return {"name": name, "id": f"{name} {self._random.getrandbits(32):x}", **wish, **terms}
 
-    def _apply(self, effects: Effects, args: Args) -> None:
+    def _number(self, kind: str) -> int:
+        self._counts[kind] += 1
+        return self._counts[kind]
+
+    def _arrive(self, type_: str) -> str:
+        while self.state.is_a(name := f"{type_}{self._number(type_)}", OBJECT):
+            pass
+        self.model.vocabulary.add_object(self.state, name, type_)
+        self.arrivals[name] = type_
+        self._news.setdefault("objects", {}).setdefault(type_, []).append(name)
+        return name
+
+    def _leave(self, name: str) -> None:
+        self.state.remove({name})
+        self.state.commit()
+        self.arrivals.pop(name, None)
+        self._changed = {fact: None for fact in self._changed if name not in fact[1:]}
+        self._news.setdefault("forget", []).append(name)
+
+    def _apply(self, effects: Effects, args: Args, now: float) -> None:
         changes = effects.changes(self.state, args, self._draw)
         self.state.update(changes)
-        self._news |= dict.fromkeys(changes)
+        self._changed |= dict.fromkeys(changes)
+        self.verdict.require(self.scenario.always, now)
 
     def _draw(self, amount: Number, margin: Number) -> Number:
         """A value within the margin, in a hundred steps either way, so that readings stay short."""

@@ -1,0 +1,82 @@
+"""A rule's `do`: actions sent at once, past planning, preconditions and running actions."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from gda.cycle.commands import TellStatus
+from gda.cycle.core import Core
+from gda.cycle.dispatch import Flight, failure_reason
+from gda.cycle.events import Aborted, GoalFailed, ResultReceived, RetryScheduled
+from gda.cycle.goals import Abort
+from gda.knowledge.evidence import Unmet, support
+from gda.knowledge.values import is_exact, words
+from gda.planners.plan import Step
+
+
+@dataclass
+class _Order:
+    name: str
+    step: Step
+    cause: int
+    due: float
+    """When to send it; infinity while it is in flight."""
+    failures: int = 0
+
+
+class Aborts:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self.open: dict[str, _Order] = {}
+        """By the words of their step, so that one action is not sent twice over."""
+
+    def begin(self, abort: Abort) -> Aborted:
+        core, state, when = self._core, self._core.beliefs.state, abort.rule.when
+        values = tuple((fact, state.get(fact)) for fact in support(when, state, abort.args))
+        explanation = [abort.rule.explanation.name] if abort.rule.explanation else []
+        aborted = Aborted(
+            abort.name, str(Unmet(", ".join(explanation + when.texts(abort.args)), values))
+        )
+        seq = core.out.emit(aborted, abort.cause)
+        core.dispatcher.interrupt(f"{abort.name} aborts it", seq)
+        for call in abort.rule.do:
+            assert call.action
+            step = Step(call.action, call.terms.values(state, abort.args))
+            if all(map(is_exact, step.args)):
+                self.open.setdefault(step.text, _Order(abort.name, step, seq, core.out.now))
+            else:
+                self._fail(
+                    abort.name, f"{words(call.name, step.args)} has an unknown argument", seq
+                )
+        return aborted
+
+    def send(self) -> None:
+        core = self._core
+        for order in self.open.values():
+            if order.due <= core.out.now:
+                order.due = math.inf
+                core.dispatcher.start(order.step, None, order.name, order.cause, protected=True)
+
+    def book(self, flight: Flight, result: ResultReceived, seq: int) -> None:
+        core, text = self._core, flight.step.text
+        order = self.open.pop(text)
+        if result.status == "succeeded":
+            return
+        # A command that never arrived has not failed, however often the link loses it.
+        order.failures += result.status != "unknown"
+        if order.failures > core.limits.retries:
+            reason = f"{text} failed {order.failures} times: {failure_reason(flight, result)}"
+            self._fail(order.name, reason, seq)
+            return
+        delay = core.limits.delay(max(order.failures, 1))
+        order.cause = core.out.emit(RetryScheduled(order.name, text, order.failures, delay), seq)
+        order.due, self.open[text] = core.out.now + delay, order
+
+    def due(self) -> float:
+        return min([order.due for order in self.open.values()]) if self.open else math.inf
+
+    def _fail(self, name: str, reason: str, cause: int) -> None:
+        self._core.out.emit(GoalFailed(name, reason), cause)
+        self._core.out.commands.append(TellStatus(name, "failed", None, reason))
+        self._core.agenda.failed.append((name, reason))

@@ -1,0 +1,103 @@
+"""Detect, explain, formulate and manage: all that follows from what has just changed."""
+
+from __future__ import annotations
+
+from gda.cycle import cleanup
+from gda.cycle.aborts import Aborts
+from gda.cycle.core import Core
+from gda.cycle.events import Explained
+from gda.cycle.formulate import Response
+from gda.cycle.goals import Abort, Goal, Status
+from gda.cycle.invariants import Invariants
+from gda.cycle.modes import Modes
+from gda.cycle.settings import Phases
+from gda.knowledge.model import Call
+from gda.knowledge.syntax import Const, Param, walk
+from gda.knowledge.values import Fact, to_json
+
+
+class Reasoning:
+    def __init__(self, core: Core, phases: Phases, modes: Modes, aborts: Aborts) -> None:
+        self._core, self._modes, self._aborts = core, modes, aborts
+        self._explain, self._formulator = phases.explainer, phases.formulator
+        self._invariants = Invariants(core)
+        self._armed = False
+        self.stepped = False
+        """An action has just ended."""
+
+    def run(self, stopping: bool) -> None:
+        core, agenda = self._core, self._core.agenda
+        changes = core.beliefs.state.commit()
+        changed = [fact for fact, _, _ in changes]
+        core.deliberation.note(changes)
+        responses = [*self._detect_and_explain(), *self._formulate(changed)]
+        self.stepped = False
+        ended, agenda.just_ended = agenda.just_ended, []
+        for goal in ended:
+            responses += self._formulator.ended(goal, core.beliefs.state)
+            core.dispatcher.interrupt(f"its goal is {goal.status}", goal.cause, goal)
+        aborted = False
+        for response in responses:
+            if isinstance(response, Abort):
+                aborted, reason = True, self._aborts.begin(response).reason
+                if response.rule.halts:
+                    self._modes.halt(response, reason)
+            elif not stopping:
+                agenda.add(response)
+        self._clean_up(stopping or aborted)
+        if agenda.blocked or not core.blocking.settled:
+            core.blocking.stir(changed)
+            core.blocking.rouse()
+
+    def forget(self) -> None:
+        """Objects leave, and with them the goals that name them."""
+        core = self._core
+        gone = core.beliefs.forget()
+        for goal in list(core.agenda.live.values()):
+            if left := sorted(gone & _objects(goal)):
+                status: Status = "dropped" if goal.source == "rule" else "failed"
+                core.agenda.move(goal, status, core.out.input, f"{left[0]} has left")
+
+    def _detect_and_explain(self) -> list[Response]:
+        core, state = self._core, self._core.beliefs.state
+        discrepancy = core.monitor.detect(self.stepped)
+        responses: list[Response] = []
+        if discrepancy:
+            for cause in self._explain(discrepancy, state):
+                explained = Explained(cause.name, [to_json(arg) for arg in cause.args])
+                seq = core.out.emit(explained, discrepancy.seq)
+                responses += self._formulator.explained(cause, state, seq)
+        return responses
+
+    def _formulate(self, changed: list[Fact]) -> list[Response]:
+        core, state, seq = self._core, self._core.beliefs.state, self._core.out.input
+        # Until the first survey is answered, the beliefs are little more than `initial`.
+        if not core.sensing.surveyed:
+            return list(self._formulator.alarmed(changed, state, seq))
+        news = changed if self._armed else None
+        self._armed = True
+        responses: list[Response] = []
+        if news is None or news:
+            self._modes.watch(news)
+            responses += self._formulator.changed(news, state, seq)
+        if core.model.always:
+            responses += self._invariants.watch(None if self.stepped else news)
+        return responses
+
+    def _clean_up(self, interrupted: bool) -> None:
+        """A goal that has lost the robot owes the `finally` steps of its methods under way."""
+        core = self._core
+        for goal in list(core.owing):
+            core.owing[goal] |= interrupted or goal.status != "active"
+            if goal.scopes and core.owing[goal]:
+                cleanup.unwind(core, goal, goal.reason or "the agent is stopping")
+            if not goal.scopes:
+                del core.owing[goal]
+
+
+def _objects(goal: Goal) -> set[object]:
+    work = goal.objective.work
+    binding = (work.terms if isinstance(work, Call) else work.condition).binding(goal.args)
+    terms = list(walk(*work.nodes))
+    named = {node.value for node in terms if isinstance(node, Const)}
+    return {*named, *[binding.get(node.name) for node in terms if isinstance(node, Param)]}
