@@ -17,6 +17,7 @@ lint: .venv/installed-dev
 bench: .venv/installed mosquitto
 	$(BIN)/python benchmarks/cycles.py
 	$(BIN)/python benchmarks/latency.py
+	$(BIN)/python benchmarks/missions.py
 
 clean:
 	rm -rf .venv .mypy_cache .pytest_cache .ruff_cache
