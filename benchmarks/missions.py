@@ -9,7 +9,7 @@ import time
 import gda
 from gda.assembly.planning import wanted
 from gda.planners.hierarchical import HierarchicalPlanner
-from gda.planners.plan import Planning, Request
+from gda.planners.planner import Planning, Request
 
 ROUTES = 1000
 ORDERS = 15_000

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gda.assembly.files import FileSpec
 from gda.cycle import events
-from gda.knowledge.schema import specs_in
+from gda.knowledge.specs import specs_in
 from gda.knowledge.values import show
 
 DOCS = Path(__file__).parents[1] / "docs"

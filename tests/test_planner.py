@@ -6,7 +6,7 @@ import pytest
 import gda
 from gda.assembly.planning import wanted
 from gda.planners.hierarchical import HierarchicalPlanner
-from gda.planners.plan import Planning, Request
+from gda.planners.planner import Planning, Request
 
 DOORS = [("dock", "hall"), ("hall", "store"), ("store", "lab")]
 ACTIONS = {

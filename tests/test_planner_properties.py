@@ -8,7 +8,7 @@ from kleene import ref
 import gda
 from gda.assembly.planning import wanted
 from gda.planners.hierarchical import HierarchicalPlanner
-from gda.planners.plan import Planning, Request
+from gda.planners.planner import Planning, Request
 
 NAMES = ("lit", "open", "wet", "here", "fuel", "usable")
 SCOPE = {"$x": "room"}

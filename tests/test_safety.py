@@ -390,9 +390,9 @@ class TestCleanUp:
         assert bench.actions[-1] == "halt"
 
     def test_it_is_sent_although_its_precondition_is_unknown(self, waiting):
+        waiting.tell("control", request="pause")
         waiting.observe({"open": None})
         waiting.tell("goal", drop="g")
-        waiting.answer()
 
         assert waiting.actions[-1] == "close"
 

@@ -22,7 +22,7 @@ from gda.cycle.formulate import RuleFormulator
 from gda.cycle.settings import Phases
 from gda.errors import GdaError
 from gda.knowledge.schedule import DAY
-from gda.knowledge.schema import validate
+from gda.knowledge.specs import validate
 from gda.runtime.broker import Broker
 from gda.runtime.functions import FunctionTransport, Robot
 from gda.runtime.loop import Loop, Sink

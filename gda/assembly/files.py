@@ -15,7 +15,8 @@ from gda.knowledge.definitions import build_model
 from gda.knowledge.document import read_document
 from gda.knowledge.includes import with_includes
 from gda.knowledge.model import Model
-from gda.knowledge.schema import KnowledgeSpec, Lines, about, validate
+from gda.knowledge.schema import KnowledgeSpec
+from gda.knowledge.specs import Lines, about, validate
 from gda.knowledge.words import is_name
 from gda.simulation.scenario import Scenario, build_scenario
 from gda.simulation.schema import SimulationSpec

@@ -13,9 +13,9 @@ from gda.cycle.settings import Limits
 from gda.errors import suggest
 from gda.expectations import kinds
 from gda.knowledge.model import Model
-from gda.knowledge.schema import Count, Seconds, Spec, about
+from gda.knowledge.specs import Count, Seconds, Spec, about
 from gda.planners.hierarchical import HierarchicalPlanner
-from gda.planners.plan import Planner
+from gda.planners.planner import Planner
 
 EXPECTATIONS: dict[str, Callable[[int], kinds.ExpectationKind]] = {
     "none": lambda k: kinds.NoExpectations,

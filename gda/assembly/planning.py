@@ -11,8 +11,10 @@ from gda.assembly.options import PLANNERS
 from gda.errors import InputError, suggest
 from gda.knowledge.lines import LineReader
 from gda.knowledge.model import Work
-from gda.knowledge.schema import WorkSpec, validate
-from gda.planners.plan import NoPlan, Plan, Planning, Request
+from gda.knowledge.schema import WorkSpec
+from gda.knowledge.specs import validate
+from gda.planners.plan import NoPlan, Plan
+from gda.planners.planner import Planning, Request
 
 TIME_LIMIT = 30.0
 

@@ -12,7 +12,8 @@ from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Model
 from gda.knowledge.state import Change
 from gda.knowledge.values import Fact, Value
-from gda.planners.plan import NoPlan, Plan, Planner, Planning, Request
+from gda.planners.plan import NoPlan, Plan
+from gda.planners.planner import Planner, Planning, Request
 
 SLICE = 400
 """Nodes of search for one input: a few milliseconds."""

@@ -13,7 +13,8 @@ from gda.cycle.output import Output
 from gda.errors import GdaError, InputError, WordingError, suggest
 from gda.knowledge.lines import LineReader
 from gda.knowledge.model import Model, Objective
-from gda.knowledge.schema import GoalSpec, validate
+from gda.knowledge.schema import GoalSpec
+from gda.knowledge.specs import validate
 from gda.knowledge.values import to_json
 
 MAX_LIVE_GOALS = 10_000

@@ -6,7 +6,7 @@ from gda.cycle.agenda import Selector
 from gda.cycle.explain import Explainer
 from gda.cycle.formulate import Formulator
 from gda.expectations.kinds import ExpectationKind
-from gda.planners.plan import Planner
+from gda.planners.planner import Planner
 
 LONGEST_BACKOFF = 60.0
 

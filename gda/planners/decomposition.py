@@ -16,7 +16,8 @@ from gda.knowledge.values import Args, is_exact, words
 from gda.planners import choices
 from gda.planners.dead_ends import DeadEnds, Trail
 from gda.planners.operators import Grounder
-from gda.planners.plan import Branch, Obstacle, Plan, Reliance, Sliced, Step, Todo, broken
+from gda.planners.plan import Branch, Obstacle, Plan, Reliance, Step, Todo, broken
+from gda.planners.planner import Sliced
 from gda.planners.search import Search
 
 _Position: TypeAlias = tuple[Todo | None, Trail | None]

@@ -12,7 +12,8 @@ from gda.knowledge.state import State
 from gda.planners.dead_ends import DeadEnds
 from gda.planners.decomposition import Decomposition, Effort
 from gda.planners.operators import Grounder
-from gda.planners.plan import BudgetSpent, NoPlan, Plan, Request, Sliced, Todo
+from gda.planners.plan import NoPlan, Plan, Todo
+from gda.planners.planner import BudgetSpent, Request, Sliced
 
 _REPAIR_ATTEMPTS = 24
 _REPAIR_NODES = 30_000

@@ -11,7 +11,8 @@ from gda.knowledge.state import State
 from gda.knowledge.syntax import Op, Quantified
 from gda.knowledge.values import Args, Fact, show
 from gda.planners.operators import Grounder, Operator, Want
-from gda.planners.plan import Obstacle, Sliced
+from gda.planners.plan import Obstacle
+from gda.planners.planner import Sliced
 
 _OPERATORS_A_NODE = 10
 """Handling this many operators counts as one node of the budget."""

@@ -6,7 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from gda.knowledge.schema import Chance, Count, GoalSpec, Lines, Seconds, Spec, Text, about
+from gda.knowledge.schema import GoalSpec
+from gda.knowledge.specs import Chance, Count, Lines, Seconds, Spec, Text, about
 
 
 def _once_each(value: object) -> object:
