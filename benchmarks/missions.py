@@ -9,7 +9,7 @@ import time
 import gda
 from gda.assembly.planning import wanted
 from gda.planners.hierarchical import HierarchicalPlanner
-from gda.planners.planner import Planning, Request
+from gda.planners.planner import Planning
 
 ROUTES = 1000
 ORDERS = 15_000
@@ -25,8 +25,8 @@ def routing():
         state.set(("position",), source)
         state.commit()
         start = time.perf_counter()
-        [work] = wanted(warehouse, achieve=f"position = {target}").values()
-        plan = Planning(planner(state, Request(work)), 10**9).advance(10**9)
+        [request] = wanted(warehouse, achieve=f"position = {target}").values()
+        plan = Planning(planner(state, request), 10**9).advance(10**9)
         times.append((time.perf_counter() - start) * 1e3)
         assert plan.steps[-1].args[1] == target
     marks = statistics.quantiles(times, n=20)

@@ -115,7 +115,7 @@ def test_the_agent_may_start_before_the_robot(robot, agent):
     assert run.ends(0).result["achieved"] == ["deliver-sample"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_cancels_the_running_action_and_says_offline(processes, broker, listener, number):
     calm = EXAMPLES / "scenarios" / "calm.yaml"
     processes.gda("sim", "courier", "--broker", broker.url, "--speed", 0.05, "--scenario", calm)

@@ -2,8 +2,10 @@
 
 import gc
 import heapq
+import math
 import random
 import tracemalloc
+from itertools import product
 
 import pytest
 from bench import Bench, Run
@@ -199,11 +201,11 @@ def test_memory_stays_flat_as_objects_come_and_go(monkeypatch):
 
     tracemalloc.start()
     try:
-        early, late = (memory_after(f"{batch}{i}" for i in range(700)) for batch in "ab")
+        _, early, late = (memory_after(f"{batch}{i}" for i in range(700)) for batch in "abc")
     finally:
         tracemalloc.stop()
 
-    assert late - early < 20_000
+    assert late - early < 5000
 
 
 def test_a_rehearsal_says_which_expectation_failed_and_when():
@@ -239,3 +241,66 @@ def test_a_rehearsal_passes_if_the_goals_that_fail_are_those_it_expects():
 
     assert ok("deliver-sample", "top-up")
     assert not ok("deliver-sample")
+
+
+def test_a_goal_with_parameters_is_one_goal_for_each_object_at_each_occurrence():
+    goals = {"round": {"params": {"c": "cow"}, "task": "greet $c", "every": "1h"}}
+    bench = Bench(herd(objects={"cow": ["a"]}, goals=goals)).connect()
+    bench.finish(objects={"cow": ["b"]})
+    bench.wait(3600)
+    bench.finish()
+
+    assert bench.actions == ["greet a", "greet a", "greet b"]
+
+
+@pytest.mark.parametrize(
+    ("news", "why"),
+    [
+        ({"objects": {"parcel": [17]}}, "with the names in quotes"),
+        ({"facts": ["at vial lab"]}, "facts: write them as in"),
+        ({"objects": {"parcel": ["dock"]}}, "'dock' is the name of something that is no parcel"),
+    ],
+)
+def test_an_order_of_the_wrong_shape_is_refused_aloud(courier, news, why):
+    courier.tell("goal", name="g", id=1, task="recharge", **news)
+
+    assert (courier.last("goal-status")["status"], courier.last("goal-status")["id"]) == (
+        "refused",
+        1,
+    )
+    assert why in courier.last("goal-status")["reason"]
+
+
+def test_a_shortest_path_axiom_agrees_with_floyd_and_warshall_as_the_map_changes():
+    dice, places = random.Random(0), [f"p{i}" for i in range(8)]
+    legs = {(a, b): dice.randint(1, 9) for a in places for b in places if dice.random() < 0.25}
+    knowledge = gda.define(
+        objects={"place": places},
+        variables={
+            "leg": {"args": ["place", "place"], "value": "number"},
+            "shut": {"args": ["place"]},
+        },
+        axioms={
+            "way": {
+                "params": {"a": "place", "b": "place"},
+                "shortest": "leg $a $b",
+                "when": "not shut $b",
+            }
+        },
+        actions={"go": {"params": {"a": "place", "b": "place"}, "cost": "way $a $b"}},
+        initial=[f"leg {a} {b} = {length}" for (a, b), length in legs.items()],
+    )
+    state, way = knowledge.model.initial.copy(), knowledge.model.actions["go"].cost.value
+    for shut in places[:4]:
+        best = {(a, a): 0 for a in places} | {
+            (a, b): length
+            for (a, b), length in legs.items()
+            if a != b and not state.get(("shut", b))
+        }
+        for via, a, b in product(places, repeat=3):
+            if (a, via) in best and (via, b) in best:
+                best[a, b] = min(best.get((a, b), math.inf), best[a, via] + best[via, b])
+
+        found = {pair: way(state, pair) for pair in product(places, repeat=2)}
+        assert {pair: length for pair, length in found.items() if not math.isnan(length)} == best
+        state.set(("shut", shut), True)

@@ -1,12 +1,13 @@
 import itertools
 import math
+from dataclasses import replace
 
 import pytest
 
 import gda
 from gda.assembly.planning import wanted
 from gda.planners.hierarchical import HierarchicalPlanner
-from gda.planners.planner import Planning, Request
+from gda.planners.planner import Planning
 
 DOORS = [("dock", "hall"), ("hall", "store"), ("store", "lab")]
 ACTIONS = {
@@ -68,7 +69,7 @@ def texts(plan):
 
 def start(knowledge, budget=math.inf, **work):
     state = knowledge.model.initial.copy()
-    request = Request(*wanted(knowledge, **work).values())
+    [request] = wanted(knowledge, **work).values()
     return state, Planning(HierarchicalPlanner(knowledge.model)(state, request), budget)
 
 
@@ -218,7 +219,8 @@ def test_an_endless_search_stops_at_the_budget_and_names_its_goal(budget):
     outcome = planning.advance(10**6)
     assert outcome.status == "budget" and budget <= planning.nodes < budget + 10
     assert outcome.reason == (
-        "the planning budget ran out; achieve battery = 0.5 > search had not finished"
+        "the planning budget ran out (add a method, or raise it); "
+        "achieve battery = 0.5 > search had not finished"
     )
 
 
@@ -228,7 +230,7 @@ def repair(knowledge, state, plan, done, facts):
         state.update(step.action.effects.changes(state, step.args))
     state.update({tuple(key.split()): value for key, value in facts.items()})
     state.commit()
-    request = Request(*wanted(knowledge, task="job").values(), resume=plan.remainder(done))
+    request = replace(*wanted(knowledge, task="job").values(), resume=plan.remainder(done))
     return Planning(HierarchicalPlanner(knowledge.model)(state, request), 10**5).advance(10**5)
 
 

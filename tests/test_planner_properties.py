@@ -8,7 +8,7 @@ from kleene import ref
 import gda
 from gda.assembly.planning import wanted
 from gda.planners.hierarchical import HierarchicalPlanner
-from gda.planners.planner import Planning, Request
+from gda.planners.planner import Planning
 
 NAMES = ("lit", "open", "wet", "here", "fuel", "usable")
 SCOPE = {"$x": "room"}
@@ -186,7 +186,7 @@ def test_a_task_has_a_plan_exactly_when_some_decomposition_runs(recursive):
             for i, (task, pre, steps) in enumerate(methods)
         }
         knowledge = define(actions, start, methods=written)
-        request = Request(*wanted(knowledge, task="t0 r2").values())
+        [request] = wanted(knowledge, task="t0 r2").values()
         search = HierarchicalPlanner(knowledge.model)(knowledge.model.initial.copy(), request)
         plan = Planning(search, 5000).advance(5000)
         if isinstance(plan, gda.Plan):

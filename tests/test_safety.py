@@ -99,6 +99,18 @@ class TestInvariants:
         assert bench.actions == ["go far", "go near"]
         assert bench.statuses("flee") == ["achieved"]
 
+    def test_a_restoring_goal_that_fails_is_raised_again_while_it_is_needed(self):
+        bench = Bench(rover(always=["battery >= 50"], goals={}), retries=0).connect({"battery": 9})
+        bench.finish({"battery": 9, "position": "home"}, status="failed")
+        bench.wait(30)
+
+        assert bench.actions == ["charge", "charge"]
+
+    def test_one_that_is_broken_already_is_not_blamed_on_a_step(self):
+        outcome = gda.plan(rover(always=["fire"]))
+
+        assert outcome.reason == "every step needs fire (fire is false)"
+
     def test_search_with_a_resource_agrees_with_brute_force(self):
         solved = 0
         for seed in range(150):
@@ -208,6 +220,23 @@ class TestAborts:
         assert bench.actions == ["brake"] * 9
         assert "brake failed 4 times" in bench.last("goal-status")["reason"]
 
+        bench.wait(25)
+        assert len(bench.actions) == 10
+
+    def test_one_whose_result_denies_its_effect_is_sent_again(self):
+        bench = Bench(rover(rules={"r": {"when": ["fire"], "do": ["go home"]}}, goals={}))
+        bench.connect({"position": "far", "fire": True})
+        bench.finish({"position": "far"})
+        bench.wait(0.5)
+
+        assert bench.actions == ["go home", "go home"]
+
+    def test_a_run_that_ends_halted_is_not_ok(self):
+        rules = {"r": {"when": ["fire"], "then": "halt"}}
+        run = Run(rover(rules=rules, goals={}), scenario={"initial": ["fire"], "for": "1h"})
+
+        assert "halted" in run.result.reasons["agent"]
+
 
 class TestPauses:
     def test_it_freezes_dispatch_and_resuming_senses_and_revalidates(self, courier):
@@ -262,6 +291,12 @@ class TestPauses:
         bench.observe({"fire": False})
         bench.answer()
         assert bench.actions == ["go far"]
+
+    def test_a_hold_does_not_end_because_its_sensor_goes_quiet(self):
+        bench = Bench(rover(hold_when=["estop"])).connect({"estop": True})
+        bench.observe({"estop": None})
+
+        assert [told["mode"] for told in bench.all("mode")] == ["held"]
 
     def test_a_late_copy_of_a_resume_does_not_undo_a_newer_pause(self, courier):
         for request, id_ in ("resume", 1), ("pause", 2), ("resume", 1):
@@ -409,8 +444,123 @@ class TestCleanUp:
         waiting.tell("goal", drop="g")
         waiting.finish({"open": True}, status="failed", reason="rusted")
 
-        assert waiting.last("goal-status")["reason"] == "close failed once: rusted"
+        assert waiting.last("goal-status")["reason"] == "close keeps failing: rusted"
         assert waiting.actions[-1] == "halt"
+
+    def test_one_that_keeps_failing_is_tried_again_later_and_once_more_at_a_stop(self, waiting):
+        waiting.tell("goal", drop="g")
+        waiting.finish({"open": True}, status="failed")
+        obey(waiting, 2)
+        assert waiting.cycle.done
+
+        for _ in range(30):
+            waiting.wait(1)
+            waiting.answer()
+        waiting.finish({"open": True}, status="failed")
+        waiting.feed(StopRequested())
+        obey(waiting, 1)
+
+        assert waiting.actions[2:] == ["close", "halt", "log", "close", "close"]
+        assert waiting.cycle.finish(waiting.time, "none").event.ok
+
+    @pytest.mark.parametrize("denial", ["in its result", "when sensed"])
+    def test_one_whose_success_is_denied_is_still_owed(self, denial):
+        bench = Bench(plumbing()).connect()
+        obey(bench, 2)
+        bench.wait(10)
+        obey(bench, 1)
+        bench.finish({"open": True} if denial == "in its result" else None)
+        bench.answer({"open": True})
+        bench.feed(StopRequested())
+
+        assert bench.actions[-2:] == ["close", "close"]
+
+    def test_one_that_is_lost_is_sent_again_within_a_second_or_two_and_no_later_one_is_skipped(
+        self,
+    ):
+        methods = {"m": {"task": "job", "steps": ["open", "start"], "finally": ["close", "halt"]}}
+        bench = Bench(plumbing(methods=methods)).connect()
+        obey(bench, 2)
+        bench.wait(0.5)
+        assert bench.last("query")["id"] == bench.last("command")["id"]
+
+        bench.finish(status="unknown")
+        bench.wait(1)
+        obey(bench, 1)
+        bench.answer()
+        assert bench.actions[2:] == ["close", "close", "halt"]
+
+    def test_resuming_repeats_what_the_clean_up_undid_and_nothing_else(self):
+        steps = ["open", {"wait": 60}, "start", {"wait": 30}]
+        bench = Bench(
+            plumbing(methods={"m": {"task": "job", "steps": steps, "finally": ["close"]}})
+        ).connect()
+        obey(bench, 1)
+        bench.wait(60)
+        obey(bench, 1)
+        for _ in range(2):
+            bench.wait(10)
+            bench.tell("goal", name="urgent", task="beep", priority=1)
+            obey(bench, 3)
+
+        assert bench.actions == ["open", "start", *["close", "beep", "open"] * 2]
+        assert [event["seconds"] for event in bench.events("wait-started")] == [60, 30, 20, 10]
+
+    def test_a_wait_counts_until_the_valve_has_closed_and_one_that_is_over_is_not_reopened(self):
+        methods = {"m": {"task": "job", "steps": ["open", {"wait": 10}], "finally": ["close"]}}
+        bench = Bench(plumbing(methods=methods)).connect()
+        obey(bench, 1)
+        bench.tell("goal", name="urgent", task="beep", priority=1)
+        bench.finish(status="running")
+        bench.wait(12)
+        obey(bench, 2)
+
+        assert bench.actions == ["open", "close", "beep"]
+        assert bench.statuses("g") == ["accepted", "achieved"]
+
+    def test_a_pause_closes_the_valve_when_its_wait_is_over_though_work_is_left(self, waiting):
+        waiting.tell("control", request="pause")
+        waiting.wait(6)
+        obey(waiting, 3)
+        assert waiting.actions[2:] == ["close", "halt", "log"]
+
+        waiting.tell("control", request="resume")
+        waiting.answer()
+        obey(waiting, 2)
+        assert waiting.actions[5:] == ["start", "open", "dose"]
+
+    def test_a_goal_that_the_clean_up_has_met_does_not_run_its_old_plan(self, waiting):
+        waiting.tell("goal", name="quiet", achieve="not pumping", priority=1)
+        obey(waiting, 3)
+        waiting.answer({"pumping": False})
+
+        assert waiting.actions.count("halt") == 1
+        assert waiting.statuses("quiet") == ["accepted", "achieved"]
+
+    def test_search_does_not_go_round_a_method_and_its_clean_up(self):
+        method = {"achieves": ["open"], "pre": ["fire"], "steps": ["open"], "finally": ["log"]}
+        outcome = gda.plan(plumbing(methods={"m": method}, goals={}), achieve="open")
+
+        assert "method m needs fire" in outcome.reason
+
+    def test_one_for_an_object_that_has_left_ends(self):
+        knowledge = gda.define(
+            objects={"box": ["x"]},
+            actions={"grab": {"params": {"b": "box"}}, "release": {"params": {"b": "box"}}},
+            methods={
+                "m": {
+                    "task": "hold $b",
+                    "steps": ["grab $b", {"wait": 5}],
+                    "finally": ["release $b"],
+                }
+            },
+            goals={"g": {"task": "hold x"}},
+        )
+        bench = Bench(knowledge).connect()
+        bench.finish(forget=["x"])
+
+        assert bench.statuses("clean-up after hold x") == ["failed"]
+        assert bench.cycle.done
 
     def test_a_pause_does_not_keep_the_valve_open_past_its_wait(self):
         methods = {"m": {"task": "job", "steps": ["open", {"wait": 10}], "finally": ["close"]}}

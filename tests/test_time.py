@@ -8,7 +8,7 @@ import pytest
 from bench import Bench, Run
 
 import gda
-from gda.cycle.events import ClockSet
+from gda.cycle.events import ClockSet, Connected
 
 BERLIN = ZoneInfo("Europe/Berlin")
 
@@ -38,6 +38,7 @@ def at(text):
         ("2027-03-27 01:00", {"every": "30h"}, ["27 01:00", "28 08:00", "29 14:00"]),
         ("2027-03-27 00:00", {"at": ["18:00", "9:15"], "days": ["Sun"]}, ["28 09:15", "28 18:00"]),
         ("2027-03-27 00:00", {"at": "2027-03-29 12:00"}, ["29 12:00"]),
+        ("2027-03-27 00:00", {"at": "06:00", "every": "7d", "days": "mon"}, ["29 06:00"]),
         ("2027-03-27 00:00", {"at": "90min"}, ["27 01:30"]),
         ("2027-03-27 06:20", {"at": "06:00", "within": "30min", "days": "sat"}, ["27 06:20"]),
         ("2027-03-27 06:40", {"at": "06:00", "within": "30min", "days": "sat"}, []),
@@ -118,6 +119,15 @@ def test_setting_the_clock_skips_what_it_jumps_over_and_repeats_nothing():
     assert bench.actions == ["ring"]
 
 
+def test_after_the_clock_jumps_the_latest_occurrence_still_runs():
+    bench = Bench(bell(at=["06:00", "06:10"]), at("2027-01-04 05:00")).connect()
+    bench.feed(ClockSet(3 * 86400 + 7200))
+
+    assert [event["goal"] for event in bench.events("action-dispatched")] == [
+        "bell 2027-01-07 06:10"
+    ]
+
+
 def test_a_simulation_with_an_endless_schedule_ends_after_a_day():
     assert len(Run(bell(every="5h")).result.achieved) == 5
 
@@ -165,9 +175,14 @@ class TestNoise:
         variables = {
             "level": {"value": "number", "deadband": 1, "max_age": "10s"},
             "wet": {"debounce": "2s"},
+            "depth": {"value": "number", "debounce": "2s"},
+            "salty": {"sense": 1, "max_age": "1min"},
+            "holed": {"args": ["tank"], "max_age": "1min"},
         }
-        knowledge = gda.define(variables=variables, actions={"dry": {"effects": ["not wet"]}})
-        return Bench(knowledge).connect({"level": 5, "wet": False})
+        knowledge = gda.define(
+            types={"tank": None}, variables=variables, actions={"dry": {"effects": ["not wet"]}}
+        )
+        return Bench(knowledge).connect({"level": 5, "wet": False, "depth": 50, "salty": True})
 
     def test_a_slow_drift_gets_through_the_deadband(self, gauge):
         for tenth in range(50, 76):
@@ -212,3 +227,50 @@ class TestNoise:
         gauge.observe({"level": 50}, seq=8)
 
         assert gauge.believes("level") == 5
+
+    def test_a_number_takes_only_as_much_of_a_change_as_has_lasted(self, gauge):
+        for depth, seconds in (52, 1.9), (150, 0.2), (52, 5), (60, 1), (70, 5):
+            gauge.observe({"depth": depth})
+            gauge.wait(seconds)
+
+        assert [event["facts"]["depth"] for event in gauge.events("observed")] == [52, 60, 70]
+
+    def test_a_repeated_result_or_a_late_reading_neither_cancels_a_change_nor_becomes_one(
+        self, gauge
+    ):
+        gauge.observe({"wet": True}, seq=5)
+        gauge.answer({"wet": False})
+        gauge.wait(2)
+        assert gauge.believes("wet") is True
+
+        gauge.answer({"wet": False})
+        gauge.observe({"wet": False}, seq=3)
+        gauge.wait(5)
+        assert gauge.believes("wet") is True
+
+    def test_a_robot_that_counts_from_one_again_is_not_taken_for_late(self, gauge):
+        for seq in 900, 901:
+            gauge.observe({"level": 5 + seq % 2 / 10, "depth": None}, seq=seq)
+        gauge.wait(2)
+        gauge.observe({"level": 8}, seq=902)
+        gauge.observe({"level": 8}, seq=903)
+        gauge.feed(Connected())
+        gauge.answer({"wet": False}, seq=1)
+        gauge.observe({"level": 20}, seq=2)
+
+        assert gauge.believes("level") == 20
+
+    def test_a_sensed_fact_is_asked_for_before_it_goes_stale(self, gauge):
+        for _ in range(5):
+            gauge.wait(30)
+            assert gauge.last("sense")["variables"] == ["salty"]
+            gauge.answer({"salty": True})
+
+        assert gauge.believes("salty") is True
+
+    def test_a_newcomers_fact_goes_stale_if_it_is_never_reported(self, gauge):
+        gauge.wait(5)
+        gauge.tell("observe", objects={"tank": ["t"]})
+        gauge.wait(60)
+
+        assert gauge.believes("holed t") is None

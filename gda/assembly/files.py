@@ -16,7 +16,7 @@ from gda.knowledge.document import read_document
 from gda.knowledge.includes import with_includes
 from gda.knowledge.model import Model
 from gda.knowledge.schema import KnowledgeSpec
-from gda.knowledge.specs import Lines, about, validate
+from gda.knowledge.specs import Lines, about, section, validate
 from gda.knowledge.words import is_name
 from gda.simulation.scenario import Scenario, build_scenario
 from gda.simulation.schema import SimulationSpec
@@ -25,12 +25,8 @@ from gda.simulation.schema import SimulationSpec
 class FileSpec(KnowledgeSpec):
     """A gda knowledge file."""
 
-    agent: AgentSpec = about(
-        "How the agent plans, watches and retries.", AgentSpec.model_construct()
-    )
-    simulation: SimulationSpec = about(
-        "How the simulated world differs from all this.", SimulationSpec.model_construct()
-    )
+    agent: AgentSpec = section("How the agent plans, watches and retries.")
+    simulation: SimulationSpec = section("How the simulated world differs from all this.")
 
 
 class ScenarioSpec(SimulationSpec):

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TypeAlias
 
 from gda.assembly.files import Knowledge
-from gda.assembly.planning import plan_each
+from gda.assembly.planning import plan_each, wanted
 from gda.errors import Problem
 from gda.knowledge.dependencies import involved
 from gda.knowledge.document import Route, locate
@@ -129,10 +129,14 @@ def _goals(knowledge: Knowledge) -> Iterator[_Warning]:
         for lacking in islice(unmet(invariant.holds, model.initial, ()), 1):
             if None not in dict(lacking.values).values():
                 yield ("always", i), f"this does not hold at the start: {lacking}"
-    for name, goal in model.goals.items():
-        _, outcome = next(plan_each(knowledge, {name: goal.work}, _SECONDS_A_GOAL))
-        if isinstance(outcome, NoPlan):
-            yield ("goals", name), f"'{name}' has no plan from the initial facts: {outcome.reason}"
+    for name in model.goals:
+        first = dict(islice(wanted(knowledge, name).items(), 1))
+        for title, outcome in plan_each(knowledge, first, _SECONDS_A_GOAL):
+            if isinstance(outcome, NoPlan):
+                yield (
+                    ("goals", name),
+                    f"'{title}' has no plan from the initial facts: {outcome.reason}",
+                )
 
 
 def _out_of_reach(model: Model, work: Work) -> str | None:

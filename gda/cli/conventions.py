@@ -53,13 +53,19 @@ def echo_json(result: object) -> None:
 
 
 def run_async(work: Coroutine[Any, Any, _T], stop: Callable[[], None] | None = None) -> _T:
-    """Run on a selector loop, as the MQTT client needs, with SIGINT and SIGTERM calling `stop`."""
+    """Run on a selector loop, as the MQTT client needs, with the usual signals calling `stop`."""
     import asyncio
     import signal
 
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
         loop = runner.get_loop()
-        numbers = (signal.SIGINT, signal.SIGTERM) if stop else ()
+        # A closed terminal is a stop like any other, unless nohup has said to ignore it.
+        hangup = [
+            n
+            for n in signal.Signals
+            if n.name == "SIGHUP" and signal.getsignal(n) != signal.SIG_IGN
+        ]
+        numbers = [signal.SIGINT, signal.SIGTERM, *hangup] if stop else []
         before = {
             number: signal.signal(number, lambda *_: stop and loop.call_soon_threadsafe(stop))
             for number in numbers

@@ -96,7 +96,9 @@ def list_(broker: str, agent: str | None, timeout: float | None, as_json: bool) 
         lambda operator: operator.ask({"list": True}, timeout or remote.ANSWER_WITHIN),
     )
     if as_json:
-        conventions.echo_json({"goals": told["goals"]})
+        conventions.echo_json({"goals": told["goals"], "mode": told["mode"]})
+    elif told["mode"] != "running":
+        click.echo(f"the agent is {told['mode']}", err=True)
     for entry in () if as_json else told["goals"]:
         click.echo(_line(entry))
 

@@ -10,6 +10,7 @@ from gda.cycle.core import Core
 from gda.cycle.dispatch import Flight, failure_reason
 from gda.cycle.events import Aborted, GoalFailed, ResultReceived, RetryScheduled
 from gda.cycle.goals import Abort
+from gda.cycle.settings import TRY_AGAIN_AFTER
 from gda.knowledge.evidence import Unmet, support
 from gda.knowledge.values import is_exact, words
 from gda.planners.plan import Step
@@ -17,7 +18,7 @@ from gda.planners.plan import Step
 
 @dataclass
 class _Order:
-    name: str
+    abort: Abort
     step: Step
     cause: int
     due: float
@@ -30,6 +31,8 @@ class Aborts:
         self._core = core
         self.open: dict[str, _Order] = {}
         """By the words of their step, so that one action is not sent twice over."""
+        self._postponed: dict[str, _Order] = {}
+        """Out of retries. They hold nothing up, and go again while their rule still applies."""
 
     def begin(self, abort: Abort) -> Aborted:
         core, state, when = self._core, self._core.beliefs.state, abort.rule.when
@@ -44,7 +47,7 @@ class Aborts:
             assert call.action
             step = Step(call.action, call.terms.values(state, abort.args))
             if all(map(is_exact, step.args)):
-                self.open.setdefault(step.text, _Order(abort.name, step, seq, core.out.now))
+                self.open.setdefault(step.text, _Order(abort, step, seq, core.out.now))
             else:
                 self._fail(
                     abort.name, f"{words(call.name, step.args)} has an unknown argument", seq
@@ -53,28 +56,40 @@ class Aborts:
 
     def send(self) -> None:
         core = self._core
+        for text in [text for text, order in self._postponed.items() if order.due <= core.out.now]:
+            order = self._postponed.pop(text)
+            if order.abort.rule.when.admits(core.beliefs.state, order.abort.args):
+                self.open.setdefault(text, order)
         for order in self.open.values():
             if order.due <= core.out.now:
                 order.due = math.inf
-                core.dispatcher.start(order.step, None, order.name, order.cause, protected=True)
+                core.dispatcher.start(
+                    order.step, None, order.abort.name, order.cause, protected=True
+                )
 
     def book(self, flight: Flight, result: ResultReceived, seq: int) -> None:
         core, text = self._core, flight.step.text
         order = self.open.pop(text)
+        self._postponed.pop(text, None)
         if result.status == "succeeded":
             return
         # A command that never arrived has not failed, however often the link loses it.
         order.failures += result.status != "unknown"
         if order.failures > core.limits.retries:
             reason = f"{text} failed {order.failures} times: {failure_reason(flight, result)}"
-            self._fail(order.name, reason, seq)
+            if order.failures == core.limits.retries + 1 and result.status != "unknown":
+                self._fail(order.abort.name, reason, seq)
+            order.due, self._postponed[text] = core.out.now + TRY_AGAIN_AFTER, order
             return
         delay = core.limits.delay(max(order.failures, 1))
-        order.cause = core.out.emit(RetryScheduled(order.name, text, order.failures, delay), seq)
+        order.cause = core.out.emit(
+            RetryScheduled(order.abort.name, text, order.failures, delay), seq
+        )
         order.due, self.open[text] = core.out.now + delay, order
 
     def due(self) -> float:
-        return min([order.due for order in self.open.values()]) if self.open else math.inf
+        orders = [*self.open.values(), *self._postponed.values()]
+        return min([order.due for order in orders]) if orders else math.inf
 
     def _fail(self, name: str, reason: str, cause: int) -> None:
         self._core.out.emit(GoalFailed(name, reason), cause)

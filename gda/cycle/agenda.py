@@ -75,9 +75,10 @@ class Agenda:
         if min(goal.deadline, goal.start_by) < math.inf:
             self._timed[goal] = None
 
-    def skip(self, name: str, reason: str, cause: int) -> int:
+    def skip(self, name: str, reason: str, cause: int) -> None:
+        """For an occurrence that never became a goal."""
         self.skipped.append(name)
-        return self._out.emit(GoalSkipped(name, reason), cause)
+        self._out.emit(GoalSkipped(name, reason), cause)
 
     def _raise(self, proposal: Proposal, identity: str, request_id: RequestId) -> Goal:
         objective, out = proposal.objective, self._out
@@ -154,8 +155,7 @@ class Agenda:
             elif why:
                 self.move(goal, "failed", cause, f"it could not start in time{why}")
             else:
-                reason = "it could not start in time"
-                self.move(goal, "dropped", self.skip(goal.name, reason, cause), reason)
+                self.move(goal, "skipped", cause, "it could not start in time")
 
     def due(self) -> float:
         return min(map(_limit, self._timed)) if self._timed else math.inf
@@ -175,11 +175,14 @@ class Agenda:
             self.achieved.append(goal.name)
         elif goal.status == "failed":
             self.failed.append((goal.name, goal.reason or ""))
+        elif goal.status == "skipped":
+            self.skipped.append(goal.name)
+        told = "dropped" if goal.status == "skipped" else goal.status
         self.history.pop(goal.name, None)
-        self.history[goal.name] = TellStatus(goal.name, goal.status, None, goal.reason)
+        self.history[goal.name] = TellStatus(goal.name, told, None, goal.reason)
         if len(self.history) > REMEMBERED:
             del self.history[next(iter(self.history))]
-        self._tell(goal, goal.status)
+        self._tell(goal, told)
 
     def _tell(self, goal: Goal, status: str) -> None:
         for id_ in goal.request_ids or [None]:

@@ -93,6 +93,13 @@ class Beliefs:
             self._facts[" ".join(fact)] = fact
         return fact, self._vocabulary.read_value(fact, raw, self.state)
 
+    def is_late(self, fact: Fact, robot_seq: float | None) -> bool:
+        return robot_seq is not None and robot_seq < self._robot_seqs.get(fact, robot_seq)
+
+    def in_doubt(self, fact: Fact) -> bool:
+        """An action that did not succeed may have changed it, and it is unreported since."""
+        return fact in self._predicted and self._predicted[fact] is None
+
     def expire(self, keys: Iterable[str]) -> None:
         for key in keys:
             for fact in self._with_mirror(tuple(key.split())):
@@ -106,9 +113,14 @@ class Beliefs:
 
     def admit(self, name: str, type_: str) -> None:
         name = require_name(unicodedata.normalize("NFC", name))
-        self._vocabulary.add_object(self.state, name, self._vocabulary.require_type(type_))
+        lineage = self._vocabulary.lineage(self._vocabulary.require_type(type_))
+        if self.state.is_a(name, OBJECT) and not any(
+            self.state.is_a(name, t) for t in lineage[:-1] or lineage
+        ):
+            raise WordingError(f"'{name}' is the name of something that is no {type_}")
+        self._vocabulary.add_object(self.state, name, type_)
 
-    def forget(self) -> set[str]:
+    def forget(self) -> None:
         """Remove the objects that are leaving, with every fact that mentions them."""
         state, names, self.leaving = self.state, self.leaving, []
         gone: set[str] = set()
@@ -123,7 +135,6 @@ class Beliefs:
             for fact in [fact for fact in table if not gone.isdisjoint(fact[1:])]:
                 del table[fact]
         self._facts = {key: f for key, f in self._facts.items() if gone.isdisjoint(f[1:])}
-        return gone
 
     def succeed(
         self, effects: Mapping[Fact, Value], dispatched: int, robot_seq: float | None

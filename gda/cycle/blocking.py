@@ -11,6 +11,7 @@ from gda.cycle.beliefs import Beliefs
 from gda.cycle.goals import Goal
 from gda.cycle.output import Output
 from gda.cycle.sensing import Sensing
+from gda.cycle.settings import TRY_AGAIN_AFTER
 from gda.knowledge.dependencies import variables_behind
 from gda.knowledge.model import Model
 from gda.knowledge.values import Fact
@@ -42,6 +43,12 @@ class Blocking:
         self._agenda.move(goal, "blocked", goal.cause, reason)
         self._look_at, self._interval = self._out.now + FIRST_LOOK, FIRST_LOOK
 
+    def postpone(self, goal: Goal, reason: str) -> None:
+        """Let other goals go on, and try this one again later whatever happens."""
+        self.block(goal, reason)
+        goal.rest_until = self._out.now + TRY_AGAIN_AFTER
+        self._stirred[goal] = goal.cause
+
     def stir(self, changed: Collection[Fact], goals: Collection[Goal] | None = None) -> None:
         """Note which blocked goals the changes could help."""
         variables = {fact[0] for fact in changed}
@@ -70,7 +77,7 @@ class Blocking:
 
     @property
     def settled(self) -> bool:
-        return not self._stirred
+        return all(goal.source == "clean-up" for goal in self._stirred)
 
     def look(self) -> None:
         """While goals are blocked and the robot is idle, sense everything now and then."""

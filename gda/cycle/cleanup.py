@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import takewhile
 
 from gda.cycle.core import Core
 from gda.cycle.goals import Goal, Proposal
-from gda.knowledge.model import Call, Objective, Work
+from gda.cycle.interruption import Interruption
+from gda.knowledge.dependencies import involved
+from gda.knowledge.model import Action, Call, Objective, Work
 from gda.knowledge.state import State
 from gda.knowledge.values import agrees
 from gda.planners.plan import Branch, Plan, Step, Todo
@@ -39,39 +42,73 @@ def leave(goal: Goal) -> None:
     """A step has succeeded: note the `finally` steps that are done, and the methods that are."""
     ahead = dict(_scopes(goal.step))
     goal.scopes = {b: (ahead[b].args, ahead[b].final or 0) for b in goal.scopes if b in ahead}
+    if not goal.scopes:
+        goal.worked = {}
 
 
-def abandoned(goal: Goal, plan: Plan) -> Branch | None:
-    """The outermost method under way that a new plan does not carry on with."""
-    ahead = dict(_scopes(plan.ready(0)))
-    return next((branch for branch in goal.scopes if branch not in ahead), None)
+def abandons(goal: Goal, plan: Plan) -> bool:
+    """Whether a new plan does not carry on with every method under way."""
+    return not goal.scopes.keys() <= dict(_scopes(plan.ready(0))).keys()
 
 
-def unwind(core: Core, goal: Goal, reason: str, outermost: Branch | None = None) -> None:
-    """Raise a goal for each `finally` step still owed, and take the plan back to that method."""
+def unwind(core: Core, goal: Goal, reason: str) -> None:
+    """Raise a goal for each `finally` step still owed, and set the plan aside."""
     core.dispatcher.interrupt(reason, goal.cause, goal)
     if any(flight.goal is goal for flight in core.dispatcher.flights.values()):
         return  # What is owed depends on how the running action ends.
-    while goal.scopes:
-        branch, (args, done) = goal.scopes.popitem()
+    raised: list[Goal] = []
+    for branch, (args, done) in reversed(goal.scopes.items()):
         assert branch.method
         for work in branch.method.finally_[done:]:
-            name = f"clean-up after {branch.text}"
             objective = Objective(_regardless(work), goal.priority)
-            core.agenda.add(Proposal(name, objective, args, "clean-up", goal.cause))
-        # If only `finally` steps were left, the method's work is done and is not done again.
-        finished = dict(_scopes(goal.step)).get(branch)
-        is_task = branch.method.task is not None
-        restart = (
-            branch.todo.rest if finished and finished.final is not None and is_task else branch.todo
-        )
-        if branch is outermost:
-            break
+            name = f"clean-up after {branch.text}"
+            raised.append(_owe(core, Proposal(name, objective, args, "clean-up", goal.cause)))
+    used = involved(core.model, *[owed.objective.work for owed in raised])
+    undone = frozenset(v for item in used if isinstance(item, Action) for v in item.effects.writes)
+    goal.interruption = _interruption(goal, goal.done, undone)
+    if goal.wait and goal.wait.until is not None and goal.step and goal.step.action.waits:
+        goal.wait.stopper = raised[0]
+        goal.wait.if_over = _interruption(goal, goal.done + 1, undone)
     goal.accept_last_step()
-    goal.plan, goal.restart = (None, restart) if restart else (Plan((), (), None), None)
-    goal.done, goal.sound_at, goal.uncertain = 0, None, {}
-    if goal.wait and goal.wait.until is not None:
-        goal.wait.left, goal.wait.until = max(goal.wait.until - core.out.now, 0.0), None
+    goal.plan, goal.done, goal.sound_at, goal.uncertain, goal.scopes = None, 0, None, {}, {}
+
+
+def _owe(core: Core, proposal: Proposal) -> Goal:
+    """A clean-up that keeps failing is tried again, rather than owed once more each day."""
+    identity = proposal.objective.work.identity(proposal.args)
+    for goal in core.agenda.cleaning:
+        if goal.status == "blocked" and goal.identity == identity:
+            core.blocking.wake(goal, proposal.cause)
+            return goal
+    return core.agenda.add(proposal)
+
+
+def stop_waits(core: Core, ended: Goal) -> None:
+    for goal in core.agenda.started:
+        wait = goal.wait
+        if wait and wait.stopper is ended and wait.until is not None:
+            wait.left, wait.until, wait.stopper = wait.until - core.out.now, None, None
+            if wait.left <= 0 and goal.plan is None:
+                goal.wait, goal.interruption = None, wait.if_over
+
+
+def _interruption(goal: Goal, done: int, undone: frozenset[str]) -> Interruption:
+    assert goal.plan
+    ahead = goal.plan.steps[done:]
+    unfinished = dict(goal.scopes)
+    # A method with only `finally` steps left has done its work, and the clean-up does those.
+    for branch in reversed(goal.scopes):
+        inside = list(takewhile(bool, (dict(_scopes(step)).get(branch) for step in ahead)))
+        if inside and inside[0] and inside[0].final is None:
+            break
+        ahead = ahead[len(inside) :]
+        del unfinished[branch]
+    outermost = next(iter(goal.scopes))
+    is_done = not unfinished and outermost.method and outermost.method.task
+    rest = replace(goal.plan, steps=ahead, start=outermost.todo.rest if is_done else outermost.todo)
+    worked = {step: effects for step, effects in goal.worked.items() if step not in ahead}
+    open_ = frozenset(step for step in worked if next(_scopes(step))[0] in unfinished)
+    return Interruption(rest, worked, open_, undone)
 
 
 @lru_cache(maxsize=256)

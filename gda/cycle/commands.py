@@ -44,6 +44,7 @@ class TellStatus:
 class TellGoals:
     id: RequestId
     goals: list[dict[str, Json]]
+    mode: str
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from gda.cycle import events, outcomes
 from gda.cycle.aborts import Aborts
 from gda.cycle.commands import Command
 from gda.cycle.core import Core
-from gda.cycle.goals import Proposal
 from gda.cycle.link import Link
 from gda.cycle.modes import Modes
 from gda.cycle.orders import Orders
@@ -59,6 +58,13 @@ class Cycle:
         self.due = self._next_due()
         return core.out.commands, core.out.entries
 
+    def awaits(self, id_: str) -> bool:
+        return id_ in self._core.dispatcher.flights or id_ in self._core.sensing.open
+
+    def shows_restart(self, result: events.ResultReceived) -> bool:
+        asked, seq = self._core.sensing.open.get(result.id), result.robot_seq
+        return asked is not None and seq is not None and seq < asked.robot_seq
+
     @property
     def surveyed(self) -> bool:
         return self._core.sensing.surveyed > 0
@@ -67,8 +73,14 @@ class Cycle:
     def cleaning(self) -> bool:
         """An abort or a clean-up is still to finish."""
         core = self._core
-        waiting = (goal for goal in core.agenda.cleaning if goal.status != "blocked")
+        waiting = (goal for goal in core.agenda.cleaning if goal.status != "blocked" or goal.woken)
         return bool(self._aborts.open or core.owing or any(waiting))
+
+    @property
+    def cleaning_until(self) -> float:
+        """When the aborts and clean-ups that are running now will be overdue."""
+        flights = self._core.dispatcher.flights.values()
+        return max((flight.deadline for flight in flights if flight.protected), default=-math.inf)
 
     @property
     def quiet(self) -> bool:
@@ -114,8 +126,10 @@ class Cycle:
             else:
                 unfinished.append(goal.name)
         failed += [
-            (order.name, f"{step} was not done") for step, order in self._aborts.open.items()
+            (order.abort.name, f"{step} was not done") for step, order in self._aborts.open.items()
         ]
+        if modes.mode == "halted" and failing != "none" and not failed:
+            failed.append((self.model.name, stopped))
         ended = events.RunEnded(
             achieved=list(core.agenda.achieved),
             failed=[name for name, _ in failed],
@@ -153,12 +167,13 @@ class Cycle:
             if self._link.silence:
                 self._link.check_silence()
             self._reasoning.run(self.stopping)
-            if self._aborts.open and self._link.connected:
+            if self._link.connected:
                 self._aborts.send()
             if self.stopping and not self.cleaning:
                 self._core.sensing.abandon()
-            restricted = self.stopping or self._modes.mode != "running" or not self._may_act
-            if not (self._may_clean and self._pursuit.advance(cleaning_only=restricted)):
+            paused = self._modes.mode != "running"
+            restricted = paused or self.stopping or not self._may_act
+            if not (self._may_clean and self._pursuit.advance(restricted, paused)):
                 return
 
     def _answered(self, event: events.Input) -> int | None:
@@ -178,6 +193,10 @@ class Cycle:
             case events.Observed():
                 self._link.hear(event)
                 core.beliefs.observe(event)
+            case events.GrowingStale():
+                core.sensing.ask(
+                    [tuple(key.split()) for key in event.facts], "it is growing old", out.input
+                )
             case events.WentStale():
                 core.beliefs.expire(event.facts)
             case events.GoalRequested() if self.stopping:
@@ -187,7 +206,7 @@ class Cycle:
             case events.DropRequested():
                 self._orders.drop(event)
             case events.ListRequested():
-                self._orders.tell(event)
+                self._orders.tell(event, self._modes.mode)
             case events.PauseRequested() | events.ResumeRequested():
                 self._modes.request(event)
             case events.Connected() | events.Disconnected() | events.RobotAnnounced():
@@ -196,17 +215,17 @@ class Cycle:
                 self._timetable.offset, self.due = event.offset, out.now
             case events.RunStarted():
                 out.run = event.run
-                for name, objective in self.model.goals.items():
-                    if objective.schedule is None:
-                        core.agenda.add(Proposal(name, objective, (), "file", out.input))
                 self._timetable.start()
             case events.StopRequested():
                 self.stopping = True
                 core.dispatcher.interrupt("the agent is stopping", out.input)
+                for goal in [goal for goal in core.agenda.cleaning if goal.status == "blocked"]:
+                    core.blocking.wake(goal, out.input)
 
     def _take_result(self, result: events.ResultReceived) -> None:
         core = self._core
         if flight := core.dispatcher.flights.get(result.id):
+            result = core.dispatcher.vet(result)
             if (seq := core.dispatcher.answer(result)) is not None:
                 self._reasoning.stepped = True
                 outcomes.book(core, flight, result, seq)
@@ -238,6 +257,7 @@ class Cycle:
             core.dispatcher.due(),
             self._link.due(),
             core.agenda.due(),
+            self._reasoning.invariants.due(),
             math.inf if self.stopping else self._timetable.due(),
             self._pursuit.due if self._may_clean else math.inf,
             core.blocking.due(running and self._is_idle),

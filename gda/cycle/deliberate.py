@@ -9,8 +9,8 @@ from gda.cycle.events import PlanFound, PlanKept, PlanNotFound
 from gda.cycle.goals import Goal
 from gda.cycle.output import Output
 from gda.knowledge.formulas import Condition
-from gda.knowledge.model import Model
-from gda.knowledge.state import Change
+from gda.knowledge.model import Achieve, Model
+from gda.knowledge.state import Change, State
 from gda.knowledge.values import Fact, Value
 from gda.planners.plan import NoPlan, Plan
 from gda.planners.planner import Planner, Planning, Request
@@ -59,9 +59,17 @@ class Deliberation:
         job = self._job
         if job and not (job.goal is goal and job.request.resume is goal.remainder):
             self.abandon()
-        if self._job is None and goal.plan and goal.plan.works(state, goal.done):
+        if (
+            self._job is None
+            and goal.plan
+            and not _is_moot(goal, state)
+            and goal.plan.works(state, goal.done)
+        ):
             goal.cause = out.emit(PlanKept(goal.name), goal.cause)
             return goal.plan
+        resumed = goal.interruption and self._job is None and goal.interruption.resumed(state)
+        if resumed and resumed.works(state, 0):
+            return self._announce(goal, resumed, 0)
         while self._allowance > 0:
             planning = (self._job or self._start(goal)).planning
             before = planning.nodes
@@ -75,10 +83,7 @@ class Deliberation:
                 goal.cause = out.emit(event, goal.cause)
                 return outcome
             if not self.unseen or outcome.works(state, 0):
-                steps = [step.text for step in outcome.steps]
-                found = PlanFound(goal.name, steps, outcome.outline(), outcome.cost, self.nodes)
-                goal.cause = out.emit(found, goal.cause)
-                return outcome
+                return self._announce(goal, outcome, self.nodes)
         self.unfinished = True
         return None
 
@@ -86,6 +91,12 @@ class Deliberation:
         if self._job:
             self._job.planning.close()
             self._job = None
+
+    def _announce(self, goal: Goal, plan: Plan, nodes: int) -> Plan:
+        steps = [step.text for step in plan.steps]
+        found = PlanFound(goal.name, steps, plan.outline(), plan.cost, nodes)
+        goal.cause = self._out.emit(found, goal.cause)
+        return plan
 
     def _start(self, goal: Goal) -> _Job:
         self._copy.update(self.unseen)
@@ -100,3 +111,10 @@ class Deliberation:
         if goal.source == "invariant":
             return tuple(kept for kept in self._always if kept.holds(self._copy, ()))
         return () if goal.source == "clean-up" else self._always
+
+
+def _is_moot(goal: Goal, state: State) -> bool:
+    """The goal holds by now, and no method is half done."""
+    work, left = goal.objective.work, goal.remainder
+    between_methods = goal.step is not None and left is not None and left.parent is None
+    return between_methods and isinstance(work, Achieve) and work.condition.holds(state, goal.args)

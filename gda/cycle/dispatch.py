@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gda.cycle.beliefs import Beliefs
 from gda.cycle.commands import Cancel, Query, Start
@@ -67,6 +67,9 @@ class Dispatcher:
         self._beliefs.begin(effects)
         self.count += 1
         out.commands.append(Start(id_, action.name, args, within))
+        if protected:
+            # If this one is lost, waiting out its timeout to learn so would be too late.
+            self._requests.follow_up(Query(id_), seq)
         return flight
 
     def interrupt(self, reason: str, cause: int, goal: Goal | None = None) -> None:
@@ -87,6 +90,23 @@ class Dispatcher:
             self._requests.send(Cancel(flight.id), cause)
         else:
             self._requests.send(Query(flight.id), self._out.emit(QuerySent(flight.id), cause))
+
+    def vet(self, result: ResultReceived) -> ResultReceived:
+        """An abort or a clean-up has failed if its own result denies an effect.
+
+        Other actions are judged by their goal's expectations; these may have no live goal.
+        """
+        flight, facts = self.flights[result.id], result.facts or {}
+        for fact, value in flight.effects.items() if flight.protected else ():
+            told = facts.get(key := " ".join(fact))
+            if (
+                result.status == "succeeded"
+                and type(told) is type(value) in (bool, str)
+                and told != value
+            ):
+                reason = f"it reported success, but {key} is {show(told)}"
+                return replace(result, status="failed", reason=reason)
+        return result
 
     def answer(self, result: ResultReceived) -> int | None:
         """Take a result for an action in flight. If it is final, returns the `seq` of its end."""

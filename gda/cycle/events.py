@@ -87,7 +87,7 @@ class ResultReceived(Observed):
 
 
 class GoalRequested(Input):
-    """An operator asked for a goal."""
+    """An operator asked for a goal. `flaw` says what is wrong with the message's shape."""
 
     name: str
     goal: dict[str, Json]
@@ -95,6 +95,7 @@ class GoalRequested(Input):
     facts: dict[str, Json] | None = None
     objects: dict[str, list[str]] | None = None
     forget: list[str] | None = None
+    flaw: str | None = None
 
 
 class DropRequested(Input):
@@ -120,6 +121,12 @@ class ResumeRequested(Input):
     """An operator lifted a pause or a halt."""
 
     id: RequestId = None
+
+
+class GrowingStale(Input):
+    """These `sense` facts are half-way to their `max_age`, so the agent asks for them."""
+
+    facts: list[str]
 
 
 class WentStale(Input):
@@ -241,13 +248,6 @@ class ResumeRefused(Event):
     reason: str
 
 
-class GoalSkipped(Event):
-    """A scheduled goal could not start in time."""
-
-    goal: str
-    reason: str
-
-
 class GoalRaised(Event):
     """From the `file`, a `schedule`, an `operator`, a `rule`, an `invariant` or a `clean-up`."""
 
@@ -309,7 +309,11 @@ class GoalFailed(GoalChanged):
 
 
 class GoalDropped(GoalChanged):
-    """An operator withdrew the goal, or it was skipped, or what it concerned has left."""
+    """An operator withdrew the goal, or what it concerned has left."""
+
+
+class GoalSkipped(GoalChanged):
+    """A scheduled goal could not start in time."""
 
 
 # Plan and act.

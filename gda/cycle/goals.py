@@ -8,13 +8,15 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from gda.cycle import events
+from gda.cycle.interruption import Interruption
 from gda.expectations.kinds import Expectation
 from gda.knowledge.model import Objective, Rule
+from gda.knowledge.syntax import Const, Param, walk
 from gda.knowledge.values import Args, Fact, Value
 from gda.planners.plan import Branch, Plan, Step, Todo
 
 Status: TypeAlias = Literal[
-    "waiting", "active", "suspended", "blocked", "achieved", "failed", "dropped"
+    "waiting", "active", "suspended", "blocked", "achieved", "failed", "dropped", "skipped"
 ]
 
 _LIVE: tuple[Status, ...] = ("waiting", "active", "suspended", "blocked")
@@ -27,6 +29,7 @@ LIFECYCLE: dict[tuple[Status, Status], type[events.GoalChanged]] = {
     **{(status, "blocked"): events.GoalBlocked for status in _LIVE},
     **{(status, "achieved"): events.GoalAchieved for status in _LIVE},
     **{(status, "failed"): events.GoalFailed for status in _LIVE},
+    **{(status, "skipped"): events.GoalSkipped for status in _LIVE},
     **{(status, "dropped"): events.GoalDropped for status in _LIVE},
 }
 
@@ -64,6 +67,10 @@ class Wait:
     key: tuple[str, ...]
     left: float
     until: float | None = None
+    stopper: Goal | None = None
+    """The clean-up whose end stops its clock: until then the valve is still open."""
+    if_over: Interruption | None = None
+    """What is left of the plan if its time has run out by then."""
 
 
 @dataclass(eq=False)
@@ -90,11 +97,13 @@ class Goal:
 
     plan: Plan | None = None
     done: int = 0
-    restart: Todo | None = None
-    """Where to go on from after a clean-up has undone part of the plan."""
+    interruption: Interruption | None = None
+    """Its plan, while that is set aside for a clean-up."""
     scopes: dict[Branch, tuple[Args, int]] = field(default_factory=dict)
     """Methods under way that have `finally` steps, outermost first: their arguments, and how
     many of those steps are done."""
+    worked: dict[Step, Mapping[Fact, Value]] = field(default_factory=dict)
+    """The steps of those methods that have succeeded, with their effects."""
     wait: Wait | None = None
     sound_at: int | None = None
     """The epoch of the beliefs under which the rest of the plan is known to work."""
@@ -131,7 +140,19 @@ class Goal:
 
     @property
     def remainder(self) -> Todo | None:
-        return self.plan.remainder(self.done) if self.plan else self.restart
+        if self.plan:
+            return self.plan.remainder(self.done)
+        return self.interruption.rest.start if self.interruption else None
+
+    @property
+    def objects(self) -> set[str]:
+        """Those that it names."""
+        work = self.objective.work
+        binding = dict(zip(dict(work.params), self.args, strict=True))
+        terms = list(walk(*work.nodes))
+        values = [node.value for node in terms if isinstance(node, Const)]
+        values += [binding.get(node.name) for node in terms if isinstance(node, Param)]
+        return {value for value in values if isinstance(value, str)}
 
     def accept_last_step(self) -> None:
         """The last step's success stands, so its earlier failures count no more."""

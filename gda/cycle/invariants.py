@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator
 
 from gda.cycle.core import Core
 from gda.cycle.events import InvariantBroken
-from gda.cycle.goals import Proposal
+from gda.cycle.goals import Goal, Proposal
+from gda.cycle.settings import TRY_AGAIN_AFTER
 from gda.knowledge.evidence import unmet
 from gda.knowledge.model import Invariant
 from gda.knowledge.values import Fact
@@ -16,13 +18,26 @@ class Invariants:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._broken: set[Invariant] = set()
+        self._again: dict[Invariant, float] = {}
+        """When to try once more, after a restoring goal has failed."""
+
+    def due(self) -> float:
+        return min(self._again.values(), default=math.inf)
+
+    def ended(self, goal: Goal) -> None:
+        for invariant in self._core.model.always if goal.status == "failed" else ():
+            if invariant.restore is goal.objective:
+                self._again[invariant] = self._core.out.now + TRY_AGAIN_AFTER
 
     def watch(self, changed: Collection[Fact] | None) -> Iterator[Proposal]:
         """`None` looks at all of them."""
         core, state = self._core, self._core.beliefs.state
         variables = {fact[0] for fact in changed or ()}
         for invariant in core.model.always:
-            if changed is not None and variables.isdisjoint(invariant.holds.reads):
+            if self._again.get(invariant, math.inf) <= core.out.now:
+                del self._again[invariant]
+                self._broken.discard(invariant)
+            elif changed is not None and variables.isdisjoint(invariant.holds.reads):
                 continue
             if invariant.holds.holds(state, ()):
                 self._broken.discard(invariant)

@@ -9,7 +9,9 @@ from gda.cycle.core import Core
 from gda.cycle.events import ModeChanged, PauseRequested, RequestId, ResumeRefused, ResumeRequested
 from gda.cycle.goals import Abort
 from gda.cycle.link import Link
+from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Rule
+from gda.knowledge.syntax import Op
 from gda.knowledge.values import Fact
 
 _REMEMBERED = 1000
@@ -22,6 +24,8 @@ class Modes:
         self.reason: str | None = None
         self._paused = False
         self._held: str | None = None
+        self._holds = [(h, h.only(Op("not", (Op("and", h.parts),)))) for h in core.model.hold_when]
+        self._holding: list[Condition] = []
         self._halts: dict[Rule, str] = {}
         self._frozen_at = 0.0
         self._watched = frozenset[str]().union(*[held.reads for held in core.model.hold_when])
@@ -52,8 +56,13 @@ class Modes:
     def watch(self, changed: Collection[Fact] | None) -> None:
         if self._watched and (changed is None or any(fact[0] in self._watched for fact in changed)):
             state = self._core.beliefs.state
-            holding = (held for held in self._core.model.hold_when if held.holds(state, ()))
-            self._held = next((", ".join(held.texts(())) for held in holding), None)
+            # A hold ends when its condition is known to be false, not when its sensor goes quiet.
+            self._holding = [
+                held
+                for held, lapsed in self._holds
+                if held.holds(state, ()) or (held in self._holding and not lapsed.holds(state, ()))
+            ]
+            self._held = next((", ".join(held.texts(())) for held in self._holding), None)
             self._update(self._core.out.input)
 
     def _still_halted(self) -> str | None:

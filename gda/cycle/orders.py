@@ -72,7 +72,7 @@ class Orders:
             goal.request_ids.append(request.id)
         self._agenda.move(goal, "dropped", self._out.input)
 
-    def tell(self, request: ListRequested) -> None:
+    def tell(self, request: ListRequested, mode: str) -> None:
         agenda = self._agenda
         ended = [
             {"name": told.name, "status": told.status, "reason": told.reason}
@@ -89,7 +89,7 @@ class Orders:
             }
             for goal in agenda.live.values()
         ]
-        self._out.commands.append(TellGoals(request.id, [*ended, *live]))
+        self._out.commands.append(TellGoals(request.id, [*ended, *live], mode))
 
     def refuse(self, request: GoalRequested | DropRequested, reason: str) -> None:
         reason = reason[:1000]
@@ -114,6 +114,8 @@ class Orders:
 
     def _read(self, request: GoalRequested) -> Objective:
         """Read the goal as if its objects had arrived. A refused request changes nothing."""
+        if request.flaw:
+            raise InputError(request.flaw)
         state, vocabulary = self._beliefs.state, self._model.vocabulary
         mark = state.mark()
         try:

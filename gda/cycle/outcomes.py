@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from gda.cycle import cleanup
 from gda.cycle.core import Core
 from gda.cycle.dispatch import Flight, failure_reason
 from gda.cycle.events import ResultReceived
 from gda.cycle.goals import Goal
 from gda.knowledge.evidence import support
-from gda.knowledge.values import agrees
+from gda.knowledge.values import Fact, Value, agrees
 
 
 def book(core: Core, flight: Flight, result: ResultReceived, seq: int) -> None:
@@ -45,7 +47,7 @@ def _book_step(core: Core, goal: Goal, flight: Flight, result: ResultReceived, s
         )
         goal.expectation.advance(flight.effects)
         goal.changed |= flight.step.action.effects.writes
-        step_on(goal)
+        step_on(goal, flight.effects)
         if not counts:
             goal.accept_last_step()
     elif counts and (flight.overdue or not flight.cancelled or result.status == "failed"):
@@ -69,10 +71,12 @@ def resolve(core: Core, goal: Goal) -> None:
     ):
         goal.failures.pop(goal.step.text, None)
         goal.expectation.advance(uncertain)
-        step_on(goal)
+        step_on(goal, uncertain)
 
 
-def step_on(goal: Goal) -> None:
+def step_on(goal: Goal, effects: Mapping[Fact, Value]) -> None:
+    step = goal.step
     goal.done += 1
-    if goal.scopes:
+    if goal.scopes and step:
+        goal.worked[step] = effects
         cleanup.leave(goal)

@@ -20,7 +20,7 @@ class Pursuit:
         self.due = math.inf
         """When a back-off or a wait ends."""
 
-    def advance(self, cleaning_only: bool) -> bool:
+    def advance(self, cleaning_only: bool, paused: bool) -> bool:
         """Make one decision. True if it changed something that the other phases should see."""
         core = self._core
         self.due = math.inf
@@ -29,7 +29,7 @@ class Pursuit:
             return False
         cleaning = goal.source == "clean-up"
         if cleaning_only and not cleaning:
-            return self._close_while_held()
+            return self._close_while_held(paused)
         if any(cleaning or flight.goal in (goal, None) for flight in flights):
             return False
         if goal.uncertain:
@@ -66,9 +66,9 @@ class Pursuit:
             goal.sound_at = None
             return True
         goal.accept_last_step()
-        goal.retry_at, goal.begun = None, True
+        goal.retry_at, goal.begun, goal.uncertain = None, True, {}
         if goal.source == "clean-up" and cleanup.is_needless(core, step, state):
-            outcomes.step_on(goal)
+            outcomes.step_on(goal, {})
             return True
         if self._has_finally:
             cleanup.enter(core, goal, step)
@@ -83,6 +83,7 @@ class Pursuit:
         key = (step.text, step.parent.text if step.parent else "")
         if goal.wait is None or goal.wait.key != key:
             goal.wait = Wait(key, max(step.args[0], 0.0))
+        goal.wait.stopper = None
         if goal.wait.until is None:
             goal.wait.until = out.now + goal.wait.left
             goal.cause = out.emit(WaitStarted(goal.name, goal.wait.left), goal.cause)
@@ -91,20 +92,25 @@ class Pursuit:
             return False
         goal.wait, goal.fresh_from = None, out.input
         goal.asked.clear()
-        outcomes.step_on(goal)
+        outcomes.step_on(goal, {})
         return True
 
-    def _close_while_held(self) -> bool:
-        """What holds back new work does not hold back the `finally` steps of work that is done."""
+    def _close_while_held(self, paused: bool) -> bool:
+        """What holds back new work does not keep a valve open past its time."""
         core, goal = self._core, self._core.agenda.active
-        if not (goal and goal.scopes and goal.step) or core.dispatcher.flights:
+        if not (goal and goal.scopes and goal.plan and goal.step) or core.dispatcher.flights:
             return False
+        if goal.uncertain and not core.sensing.open:
+            outcomes.resolve(core, goal)
+            return True
         if goal.step.action.waits:
             goal.accept_last_step()
             return self._wait(goal, goal.step)
-        if cleanup.is_final(goal.step):
-            innermost = next(reversed(goal.scopes))
-            cleanup.unwind(core, goal, "its work is done", innermost)
+        final = cleanup.is_final(goal.step)
+        if final and goal.sound_at == core.beliefs.epoch:
+            return self._proceed(goal, goal.step)
+        if final or (paused and goal.done and goal.plan.steps[goal.done - 1].action.waits):
+            cleanup.unwind(core, goal, "its time is up")
             return True
         return False
 
@@ -139,11 +145,11 @@ class Pursuit:
                 core.agenda.move(goal, "failed", goal.cause, reason)
                 return False
             del lengths[0]
-        if goal.scopes and (branch := cleanup.abandoned(goal, plan)):
-            cleanup.unwind(core, goal, "its plan has changed", branch)
+        if cleanup.abandons(goal, plan):
+            cleanup.unwind(core, goal, "its plan has changed")
             return False
         goal.accept_last_step()
-        goal.plan, goal.done, goal.restart = plan, 0, None
+        goal.plan, goal.done, goal.interruption = plan, 0, None
         return True
 
     def _no_plan(self, goal: Goal, outcome: NoPlan) -> bool:
@@ -170,16 +176,20 @@ class Pursuit:
         count, reason = goal.failures[text]
         retries = core.limits.retries if goal.objective.retries is None else goal.objective.retries
         if count > retries:
-            if step:
+            if step and goal.source == "clean-up":
+                goal.failures[text], goal.retry_at = (retries, reason), core.out.now
+                core.blocking.postpone(goal, f"{text} keeps failing: {reason}")
+            elif step:
                 times = "once" if count == 1 else f"{count} times"
                 core.agenda.move(goal, "failed", goal.cause, f"{text} failed {times}: {reason}")
             else:
                 core.blocking.block(goal, reason, awaits=awaited)
             return True
-        if goal.retry_at is None:
+        if goal.retry_at is None and count:
             delay = core.limits.delay(count)
             goal.retry_at = core.out.now + delay
             goal.cause = core.out.emit(RetryScheduled(goal.name, text, count, delay), goal.cause)
-        if goal.retry_at > core.out.now:
-            self.due = goal.retry_at
-        return goal.retry_at > core.out.now
+        if goal.retry_at is None or goal.retry_at <= core.out.now:
+            return False
+        self.due = goal.retry_at
+        return True

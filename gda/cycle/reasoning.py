@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from gda.cycle import cleanup
 from gda.cycle.aborts import Aborts
 from gda.cycle.core import Core
@@ -11,8 +13,7 @@ from gda.cycle.goals import Abort, Goal, Status
 from gda.cycle.invariants import Invariants
 from gda.cycle.modes import Modes
 from gda.cycle.settings import Phases
-from gda.knowledge.model import Call
-from gda.knowledge.syntax import Const, Param, walk
+from gda.knowledge.syntax import OBJECT
 from gda.knowledge.values import Fact, to_json
 
 
@@ -20,7 +21,7 @@ class Reasoning:
     def __init__(self, core: Core, phases: Phases, modes: Modes, aborts: Aborts) -> None:
         self._core, self._modes, self._aborts = core, modes, aborts
         self._explain, self._formulator = phases.explainer, phases.formulator
-        self._invariants = Invariants(core)
+        self.invariants = Invariants(core)
         self._armed = False
         self.stepped = False
         """An action has just ended."""
@@ -35,6 +36,8 @@ class Reasoning:
         ended, agenda.just_ended = agenda.just_ended, []
         for goal in ended:
             responses += self._formulator.ended(goal, core.beliefs.state)
+            self.invariants.ended(goal)
+            cleanup.stop_waits(core, goal)
             core.dispatcher.interrupt(f"its goal is {goal.status}", goal.cause, goal)
         aborted = False
         for response in responses:
@@ -45,16 +48,19 @@ class Reasoning:
             elif not stopping:
                 agenda.add(response)
         self._clean_up(stopping or aborted)
-        if agenda.blocked or not core.blocking.settled:
+        if agenda.blocked:
             core.blocking.stir(changed)
-            core.blocking.rouse()
+        core.blocking.rouse()
 
     def forget(self) -> None:
-        """Objects leave, and with them the goals that name them."""
+        self._core.beliefs.forget()
+        self._end_orphans(self._core.agenda.live.values())
+
+    def _end_orphans(self, goals: Iterable[Goal]) -> None:
+        """A goal ends when an object that it names has left."""
         core = self._core
-        gone = core.beliefs.forget()
-        for goal in list(core.agenda.live.values()):
-            if left := sorted(gone & _objects(goal)):
+        for goal in list(goals):
+            if left := sorted(n for n in goal.objects if not core.beliefs.state.is_a(n, OBJECT)):
                 status: Status = "dropped" if goal.source == "rule" else "failed"
                 core.agenda.move(goal, status, core.out.input, f"{left[0]} has left")
 
@@ -81,23 +87,25 @@ class Reasoning:
             self._modes.watch(news)
             responses += self._formulator.changed(news, state, seq)
         if core.model.always:
-            responses += self._invariants.watch(None if self.stepped else news)
+            responses += self.invariants.watch(None if self.stepped else news)
         return responses
 
     def _clean_up(self, interrupted: bool) -> None:
         """A goal that has lost the robot owes the `finally` steps of its methods under way."""
         core = self._core
+        for goal in core.agenda.started:
+            if (
+                goal.failures
+                and goal.step
+                and goal.step.text in goal.failures
+                and cleanup.is_final(goal.step)
+            ):
+                cleanup.enter(core, goal, goal.step)  # Its success was denied, so it is owed again.
         for goal in list(core.owing):
             core.owing[goal] |= interrupted or goal.status != "active"
             if goal.scopes and core.owing[goal]:
                 cleanup.unwind(core, goal, goal.reason or "the agent is stopping")
             if not goal.scopes:
                 del core.owing[goal]
-
-
-def _objects(goal: Goal) -> set[object]:
-    work = goal.objective.work
-    binding = (work.terms if isinstance(work, Call) else work.condition).binding(goal.args)
-    terms = list(walk(*work.nodes))
-    named = {node.value for node in terms if isinstance(node, Const)}
-    return {*named, *[binding.get(node.name) for node in terms if isinstance(node, Param)]}
+        if core.agenda.cleaning:
+            self._end_orphans(core.agenda.cleaning)

@@ -33,6 +33,11 @@ class Requests:
         self.waiting_since = min(self.waiting_since, out.now)
         out.commands.append(request)
 
+    def follow_up(self, request: Request, cause: int) -> None:
+        """Send it only if its id has had no answer by the time that a repeat would be due."""
+        self._open[request.id] = Pending(request, cause, self._out.now + FIRST_REPEAT, attempts=0)
+        self.waiting_since = min(self.waiting_since, self._out.now)
+
     def replace(self, id_: str, request: Request) -> None:
         """Ask again under a new id when the next repeat is due. The wait goes on counting."""
         pending = self._open[request.id] = self._open.pop(id_)

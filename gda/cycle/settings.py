@@ -9,6 +9,8 @@ from gda.expectations.kinds import ExpectationKind
 from gda.planners.planner import Planner
 
 LONGEST_BACKOFF = 60.0
+TRY_AGAIN_AFTER = 30.0
+"""Seconds, for what must not be given up once its retries are spent."""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
-"""Raises scheduled goals, each occurrence as a goal of its own."""
+"""Raises the file's goals: at the start, or each occurrence at its time as a goal of its own."""
 
 from __future__ import annotations
 
 import math
 
 from gda.cycle.core import Core
-from gda.cycle.goals import Goal, Proposal
+from gda.cycle.goals import Proposal, Source
 from gda.knowledge.schedule import Schedule
 
 _JUST = 1e-3
@@ -18,12 +18,13 @@ class Timetable:
         self._core = core
         self._schedules = {n: g.schedule for n, g in core.model.goals.items() if g.schedule}
         self._next: dict[str, float] = {}
-        self._latest: dict[str, Goal] = {}
         self._start = self.offset = 0.0
 
     def start(self) -> None:
         core = self._core
         self._start = core.out.now
+        for name in [name for name in core.model.goals if name not in self._schedules]:
+            self._raise(name, "", "file", math.inf)
         for name, schedule in self._schedules.items():
             earliest = self._start - (schedule.within or 0) - _JUST
             self._next[name] = schedule.after(earliest, self._start)
@@ -44,24 +45,43 @@ class Timetable:
             while (instant := self._next[name]) - offset <= out.now:
                 following = schedule.after(instant, self._start)
                 window = schedule.within or following - instant
-                title = f"{name} {schedule.label(instant)}"
+                label = f" {schedule.label(instant)}"
                 if instant + window - offset > out.now:
-                    self._raise(name, title, instant + window - offset)
+                    self._raise(name, label, "schedule", instant + window - offset)
                     self._next[name] = following
                 else:
                     # However many were missed, one event says so.
-                    self._core.agenda.skip(title, "the clock had passed its time", out.input)
-                    since = max(instant, out.now + offset - window)
-                    self._next[name] = schedule.after(since, self._start)
+                    self._core.agenda.skip(name + label, "the clock had passed its time", out.input)
+                    self._next[name] = self._catch_up(schedule, instant, out.now + offset)
+
+    def _catch_up(self, schedule: Schedule, missed: float, now: float) -> float:
+        """The first occurrence after the missed one that can still run."""
+        back = schedule.within or 1.0
+        while (
+            not schedule.within
+            and now - back > missed
+            and schedule.after(now - back, self._start) > now
+        ):
+            back *= 2
+        first = schedule.after(max(missed, now - back), self._start)
+        while (
+            not schedule.within
+            and first <= now
+            and (following := schedule.after(first, self._start)) <= now
+        ):
+            first = following
+        return first
 
     def _offset(self, schedule: Schedule) -> float:
         """Setting the clock moves times of day, and leaves mere intervals alone."""
         return 0.0 if all(isinstance(moment, float) for moment in schedule.at) else self.offset
 
-    def _raise(self, name: str, title: str, start_by: float) -> None:
-        agenda, cause = self._core.agenda, self._core.out.input
-        latest = self._latest.get(name)
-        if latest and latest.status == "blocked":
-            agenda.move(latest, "failed", cause, f"its next occurrence came: {latest.reason}")
-        objective = self._core.model.goals[name]
-        self._latest[name] = agenda.add(Proposal(title, objective, (), "schedule", cause, start_by))
+    def _raise(self, name: str, label: str, source: Source, start_by: float) -> None:
+        core, objective = self._core, self._core.model.goals[name]
+        for earlier in [goal for goal in core.agenda.blocked if goal.objective is objective]:
+            reason = f"its next occurrence came: {earlier.reason}"
+            core.agenda.move(earlier, "failed", core.out.input, reason)
+        for title, args in objective.instances(name, core.beliefs.state):
+            core.agenda.add(
+                Proposal(title + label, objective, args, source, core.out.input, start_by)
+            )

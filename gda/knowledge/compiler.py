@@ -16,6 +16,7 @@ from typing import Any, TypeAlias
 
 from gda.knowledge import values
 from gda.knowledge.fixpoint import Fixpoint
+from gda.knowledge.paths import ShortestPaths
 from gda.knowledge.state import MEMBER, State
 from gda.knowledge.syntax import (
     BOOLEAN,
@@ -374,7 +375,15 @@ def _axiom(vocabulary: Vocabulary, name: str, sure: bool) -> Callable[..., Any]:
             if name in vocabulary.axioms_behind(axioms[other].body)
         ]
         function: Callable[..., Any]
-        if cycle:
+        if isinstance(axiom.body, Op) and axiom.body.op == "shortest":
+            length, *when = axiom.body.args
+            reads = vocabulary.reads(axiom.body) | {MEMBER + axiom.params[0][1]}
+            function = ShortestPaths(
+                Compiler(vocabulary, ()).matcher(axiom.params, when),
+                Compiler(vocabulary, axiom.params).number(length),
+                tuple(sorted(reads)),
+            )
+        elif cycle:
             bodies = {
                 n: Compiler(vocabulary, axioms[n].params, cycle).test([axioms[n].body], sure)
                 for n in cycle

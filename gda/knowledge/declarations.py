@@ -105,11 +105,18 @@ def _signature(reader: LineReader, name: str, spec: AxiomSpec, route: Route) -> 
     if name in reader.vocabulary.variables:
         raise reader.error(route, f"'{name}' is a variable too; rename or remove one", key=True)
     params = reader.params(spec.params, (*route, "params"), numbers=False)
-    return Axiom(name, params, BOOLEAN if spec.value is None else NUMBER, Const(None))
+    return Axiom(name, params, NUMBER if spec.holds is None else BOOLEAN, Const(None))
 
 
 def _body(reader: LineReader, name: str, spec: AxiomSpec, route: Route) -> Axiom:
     axiom = reader.vocabulary.axioms[name]
+    if spec.shortest is not None:
+        if len(axiom.params) != 2 or axiom.params[0][1] != axiom.params[1][1]:
+            raise reader.error((*route, "params"), "give two of one type, as in {a: site, b: site}")
+        scope = reader.scope(axiom.params)
+        length = reader.line(spec.shortest, (*route, "shortest"), scope, Parser.number)
+        when = reader.conditions(spec.when, (*route, "when"), scope)
+        return replace(axiom, body=Op("shortest", (length, *when)))
     if spec.value is not None:
         scope = reader.scope(axiom.params)
         return replace(axiom, body=reader.line(spec.value, (*route, "value"), scope, Parser.number))

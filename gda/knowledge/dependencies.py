@@ -1,8 +1,9 @@
 """What a piece of work can come to involve, following methods and actions."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
-from gda.knowledge.model import Achieve, Action, Method, Model, Work
+from gda.knowledge.model import Achieve, Action, Call, Method, Model, Work
 
 
 def involved(model: Model, *works: Work) -> list[Work | Action | Method]:
@@ -21,6 +22,16 @@ def variables_behind(model: Model, work: Work) -> frozenset[str]:
     """The variables and lists of objects on which it depends whether the work has a plan."""
     kept = [Achieve(invariant.holds) for invariant in model.always]
     return frozenset(name for item in involved(model, work, *kept) for name in _reads(model, item))
+
+
+@lru_cache(maxsize=1024)
+def has_clean_up(model: Model, method: Method) -> bool:
+    """Whether the method has `finally` steps, itself or in the methods of its tasks."""
+    methods = [method]
+    for known in methods:
+        tasks = [step.name for step in known.steps if isinstance(step, Call) and not step.action]
+        methods += {m: None for task in tasks for m in model.task_methods[task] if m not in methods}
+    return any(known.finally_ for known in methods)
 
 
 def _leads_to(model: Model, item: Work | Action | Method) -> Iterator[Work | Action | Method]:

@@ -73,6 +73,8 @@ def _behind(
                 yield _body(vocabulary, name), values
             else:
                 found[name, *values] = None
+        case Op("shortest"):
+            return  # It rests on the whole map, which is too much to name or to sense.
         case Op("or") if settled and condition.holds(state, args):
             yield next(operand for operand in inside if operand.holds(state, args)), args
         case Op("if") if settled and _negation(inside[0]).holds(state, args):

@@ -58,7 +58,8 @@ def read_rule(
 def read_goal(
     reader: LineReader, zone: tzinfo | None, _: str, spec: schema.TimedGoalSpec, route: Route
 ) -> Objective:
-    objective = reader.objective(spec, route, reader.scope())
+    scope = reader.scope(reader.params(spec.params, (*route, "params"), numbers=False))
+    objective = reader.objective(spec, route, scope)
     if not (spec.at or spec.every):
         for key in ("within", "days"):
             if getattr(spec, key):

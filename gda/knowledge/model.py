@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cached_property
+from itertools import product
 from typing import TypeAlias
 
 from gda.knowledge.formulas import Amount, Condition, Effects, Terms
 from gda.knowledge.schedule import Schedule
 from gda.knowledge.state import State
 from gda.knowledge.syntax import Node, Params, render
-from gda.knowledge.values import Args, Fact, ends
+from gda.knowledge.values import Args, Fact, ends, words
 from gda.knowledge.vocabulary import Vocabulary
 
 
@@ -63,6 +64,10 @@ class Call:
     def nodes(self) -> tuple[Node, ...]:
         return self.terms.nodes
 
+    @property
+    def params(self) -> Params:
+        return self.terms.params
+
 
 @dataclass(frozen=True, eq=False)
 class Achieve:
@@ -74,6 +79,10 @@ class Achieve:
     @property
     def nodes(self) -> tuple[Node, ...]:
         return self.condition.parts
+
+    @property
+    def params(self) -> Params:
+        return self.condition.params
 
     def identity(self, args: Args) -> str:
         """The same for two goals that ask for the same, however they were written."""
@@ -114,6 +123,11 @@ class Objective:
     deadline: float | None = None
     """Seconds from when the goal is raised."""
     schedule: Schedule | None = None
+
+    def instances(self, name: str, state: State) -> Iterator[tuple[str, Args]]:
+        """A goal of a file stands for one goal for each choice of objects for its parameters."""
+        for args in product(*[state.members(type_) for _, type_ in self.work.params]):
+            yield words(name, args), args
 
 
 @dataclass(frozen=True, eq=False)

@@ -103,6 +103,8 @@ class Schedule:
             first = datetime.combine(self._local(earliest).date(), moment, self.zone)
             every = every or DAY
             moment = first + timedelta(days=every >= DAY and first.timestamp() < earliest)
+            while every >= DAY and self.days and moment.weekday() not in self.days:
+                moment += timedelta(days=1)
         origin = moment.timestamp() if isinstance(moment, datetime) else start + moment
         if origin > instant or every is None:
             return origin if origin > instant else math.inf

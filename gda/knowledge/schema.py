@@ -57,10 +57,14 @@ class AxiomSpec(Spec):
     params: dict[str, str] = about("Names and types of its arguments.", {})
     holds: Lines | None = about("The conditions under which it is true.")
     value: Text | None = about("The expression that gives its number.")
+    shortest: Text | None = about("The length of one leg; it gives that of the shortest path.")
+    when: Lines = about("With `shortest`: what makes two objects a leg.", [])
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        return self._one_of("holds", "value")
+        if self.when and self.shortest is None:
+            raise ValueError("'when' goes with 'shortest'; for a condition, write 'holds'")
+        return self._one_of("holds", "value", "shortest")
 
 
 class _ChangeSpec(Spec):
@@ -130,6 +134,7 @@ class GoalSpec(WorkSpec):
 
 
 class TimedGoalSpec(GoalSpec):
+    params: dict[str, str] = about("With these, there is one goal for each object.", {})
     at: Lines = about("When it is raised: times of day, dates, or durations after the start.", [])
     every: Annotated[Seconds, Field(ge=0.01)] | None = about("It is raised anew at this interval.")
     days: Lines = about("Only on these days of the week.", [])

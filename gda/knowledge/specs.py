@@ -75,6 +75,11 @@ class Spec(BaseModel):
         return self
 
 
+def section(text: str) -> Any:
+    """A field that is a spec itself, with all its defaults when it is left out."""
+    return Field({}, description=text, validate_default=True)
+
+
 def about(text: str, default: Any = None) -> Any:
     return Field(default, description=text)
 

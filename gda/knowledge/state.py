@@ -43,6 +43,8 @@ class State:
         """How often each variable has changed, for whoever caches what follows from it."""
         self.memo: dict[object, Any] = {}
         """For results that hold until the next change."""
+        self.derived: dict[object, Any] = {}
+        """For results that their owners check against `revisions`."""
         self._indexes: dict[tuple[str, tuple[int, ...]], Index] = {}
         self._upkeep: dict[str, list[tuple[Callable[[Args], Any], Index]]] = {}
         self._digests = [0]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
+from gda.knowledge.dependencies import has_clean_up
 from gda.knowledge.evidence import culprit, unmet
 from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Achieve, Call, Method
@@ -146,16 +147,20 @@ class Decomposition:
             return None
         self._met.add(key)
         if isinstance(work, Call):
-            return self._methods(branch, trail, choices.for_task(self._model, work.name, args))
+            return self._methods(branch, trail, choices.for_task(self._model, work.name, args), [])
         return self._achieve(branch, trail, work.condition)
 
     def _methods(
-        self, branch: Branch, trail: Trail | None, fitting: Iterator[choices.Choice]
+        self,
+        branch: Branch,
+        trail: Trail | None,
+        fitting: Iterator[choices.Choice],
+        fitted: list[Method],
     ) -> _Options:
         state, todo = self._state, branch.todo
-        fits = False
         for method, binding in fitting:
-            fits, applies = True, False
+            fitted.append(method)
+            applies = False
             for args in choices.bindings(method, state, binding):
                 applies = True
                 parent = Branch(todo, branch.args, method, branch.key)
@@ -171,17 +176,19 @@ class Decomposition:
             if not applies:
                 self._ends.note(trail, branch, partial(_why_not, state, method, binding))
                 yield 1
-        if not fits and (isinstance(todo.work, Call) or not self._effort.search):
+        if not fitted and (isinstance(todo.work, Call) or not self._effort.search):
             self._ends.note(
                 trail, todo.parent, lambda: Obstacle((), f"no method fits {branch.text}")
             )
 
     def _achieve(self, branch: Branch, trail: Trail | None, goal: Condition) -> _Options:
         state, effort, todo = self._state, self._effort, branch.todo
+        fitted: list[Method] = []
         if effort.methods:
             fitting = choices.for_goal(self._model, state, goal, todo.args)
-            yield from self._methods(branch, trail, fitting)
-        if not effort.search:
+            yield from self._methods(branch, trail, fitting, fitted)
+        # Search could find the method's own steps, and would leave out their clean-up.
+        if not effort.search or any(has_clean_up(self._model, method) for method in fitted):
             self.narrowed = True
             return
         search = Search(self._grounder, state, goal, todo.args, self._always)

@@ -7,12 +7,13 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 
+from gda.knowledge.evidence import unmet
 from gda.knowledge.model import Model
 from gda.knowledge.state import State
 from gda.planners.dead_ends import DeadEnds
 from gda.planners.decomposition import Decomposition, Effort
 from gda.planners.operators import Grounder
-from gda.planners.plan import NoPlan, Plan, Todo
+from gda.planners.plan import NoPlan, Obstacle, Plan, Todo, broken
 from gda.planners.planner import BudgetSpent, Request, Sliced
 
 _REPAIR_ATTEMPTS = 24
@@ -44,7 +45,7 @@ class HierarchicalPlanner:
             if plan:
                 return plan
             if attempt.refuted or not (attempt.narrowed or attempt.hurried):
-                return NoPlan("impossible", ends.obstacles(state))
+                return NoPlan("impossible", _obstacles(ends, state, request))
             if attempt.hurried:
                 effort = replace(effort, search_nodes=effort.search_nodes * 8)
             elif effort.repeats < _MOST_REPEATS:
@@ -52,7 +53,7 @@ class HierarchicalPlanner:
                     effort, repeats=effort.repeats * 2 + 1, outcomes=effort.outcomes * 4
                 )
             else:
-                return NoPlan("not-found", ends.obstacles(state))
+                return NoPlan("not-found", _obstacles(ends, state, request))
 
     def _repair(self, state: State, request: Request) -> Sliced[Plan | None]:
         """Go on from as late a point as works, so that as little as possible is done twice."""
@@ -70,6 +71,12 @@ class HierarchicalPlanner:
                     if repaired:
                         return repaired
         return None
+
+
+def _obstacles(ends: DeadEnds, state: State, request: Request) -> tuple[Obstacle, ...]:
+    if invariant := broken(request.always, state):
+        return (Obstacle((), "every step", next(unmet(invariant, state, ()))),)
+    return ends.obstacles(state)
 
 
 def _retreat(todo: Todo | None) -> Iterator[Todo]:

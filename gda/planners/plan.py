@@ -174,5 +174,7 @@ class NoPlan:
 
     @property
     def reason(self) -> str:
-        said = ["the planning budget ran out"] * (self.status == "budget")
+        said = ["the planning budget ran out (add a method, or raise it)"] * (
+            self.status == "budget"
+        )
         return "; ".join([*said, *map(str, self.obstacles)]) or "no plan was found"

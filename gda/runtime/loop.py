@@ -84,6 +84,7 @@ class Loop:
         cycle = self._cycle
         while not cycle.quiet:
             limit = self._stopped_at + (CLEAN_UP_GRACE if cycle.cleaning else STOP_GRACE)
+            limit = max(limit, cycle.cleaning_until) if limit > -math.inf else limit
             if self._transport.now() >= limit:
                 return
             await self._take(limit)

@@ -72,6 +72,13 @@ _SHAPES: dict[str, TypeAdapter[Json]] = {
 }
 
 
+_SHAPE_OF = {
+    "facts": 'write them as in {"position": "hall"}',
+    "objects": 'write them as in {"pallet": ["p17"]}, with the names in quotes',
+    "forget": 'write them as in ["p17"], with the names in quotes',
+}
+
+
 def parse(leaf: str, raw: bytes) -> Message | events.MessageIgnored:
     """`NaN` gets through here, so that it costs one fact and not its whole message."""
     if len(raw) > MAX_PAYLOAD:
@@ -97,9 +104,7 @@ class Wire:
         try:
             fields = _SHAPES[leaf].validate_python(payload)
         except ValidationError as error:
-            first = error.errors()[0]
-            where = ".".join(map(str, first["loc"][:2])) or "the payload"
-            return events.MessageIgnored(leaf, f"{where[:100]}: {first['msg']}")
+            return _rejection(message, error)
         if leaf == "robot":
             return events.RobotAnnounced(fields["status"])
         if leaf == "control":
@@ -149,8 +154,25 @@ class Wire:
             case commands.TellStatus() | commands.TellMode():
                 told = {key: value for key, value in vars(command).items() if value is not None}
                 transport.send("mode" if "mode" in told else "goal-status", told)
-            case commands.TellGoals(request_id, goals):
-                transport.send("goals", {"id": request_id, "goals": goals})
+            case commands.TellGoals(request_id, goals, mode):
+                transport.send("goals", {"id": request_id, "goals": goals, "mode": mode})
+
+
+def _rejection(message: Message, error: ValidationError) -> events.Input:
+    """An order that has a name is refused aloud, or its sender would repeat it for ever."""
+    first = error.errors()[0]
+    where = ".".join(map(str, first["loc"][:2])) or "the payload"
+    flaw = f"{where[:100]}: {_SHAPE_OF.get(where.split('.')[0], first['msg'])}"
+    name, id_ = (
+        message.payload.get(key) if isinstance(message.payload, dict) else None
+        for key in ("name", "id")
+    )
+    if message.leaf != "goal" or not isinstance(name, str | int):
+        return events.MessageIgnored(message.leaf, flaw)
+    id_ = _bounded(id_)
+    return events.GoalRequested(
+        str(name)[:200], {}, id_ if isinstance(id_, str | int) else None, flaw=flaw
+    )
 
 
 def _plain(facts: dict[str, Json] | None) -> dict[str, Json] | None:

@@ -89,8 +89,6 @@ class Story:
                 return mode, reason or ""
             case e.ResumeRefused(reason):
                 return "refused", f"to resume: {reason}"
-            case e.GoalSkipped(goal, reason):
-                return "skipped", f"{goal}: {reason}"
             case e.WentStale(facts):
                 return "stale", ", ".join(facts[:8])
             case e.SenseFailed(_, reason):

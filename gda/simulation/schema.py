@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from gda.knowledge.schema import GoalSpec
-from gda.knowledge.specs import Chance, Count, Lines, Seconds, Spec, Text, about
+from gda.knowledge.specs import Chance, Count, Lines, Seconds, Spec, Text, about, section
 
 
 def _once_each(value: object) -> object:
@@ -72,4 +72,4 @@ class SimulationSpec(Spec):
     initial: Lines = about("What is true at the start, where the agent believes otherwise.", [])
     sensors: dict[str, SensorSpec] = about("How variables are reported.", {})
     surprises: list[SurpriseSpec] = about("What happens, and when.", [])
-    expect: ExpectSpec = about("What must hold for the run to pass.", ExpectSpec.model_construct())
+    expect: ExpectSpec = section("What must hold for the run to pass.")

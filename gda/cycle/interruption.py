@@ -1,0 +1,41 @@
+"""A plan that a clean-up cut short, and how to take it up again without doing its work twice."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from gda.knowledge.state import State
+from gda.knowledge.values import Fact, Value, agrees
+from gda.planners.plan import Plan, Step
+
+
+@dataclass(frozen=True)
+class Interruption:
+    rest: Plan
+    """The steps that were still to come. Its `start` is where to plan from if they do not work."""
+    worked: Mapping[Step, Mapping[Fact, Value]]
+    """The steps that had succeeded in the methods under way, with their effects."""
+    unfinished: frozenset[Step]
+    """Those of them whose method still has work to do."""
+    undone: frozenset[str]
+    """The variables that the clean-up may have changed."""
+
+    def resumed(self, state: State) -> Plan:
+        """The rest, after those steps again whose effects are gone or cannot be seen."""
+        latest = {f: (step, v) for step, effects in self.worked.items() for f, v in effects.items()}
+        gone = {
+            step
+            for fact, (step, value) in latest.items()
+            if (isinstance(value, bool | str) or fact[0] in self.undone)
+            and not agrees(value, state.get(fact))
+        }
+        again = [
+            step
+            for step, effects in self.worked.items()
+            if step in self.unfinished and (step in gone or not (effects or step.action.waits))
+        ]
+        steps = (*again, *self.rest.steps)
+        return replace(
+            self.rest, steps=steps, cost=sum(s.action.price(state, s.args) for s in steps)
+        )
