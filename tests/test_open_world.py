@@ -304,3 +304,28 @@ def test_a_shortest_path_axiom_agrees_with_floyd_and_warshall_as_the_map_changes
         found = {pair: way(state, pair) for pair in product(places, repeat=2)}
         assert {pair: length for pair, length in found.items() if not math.isnan(length)} == best
         state.set(("shut", shut), True)
+
+
+def test_search_alone_moves_a_pallet_across_the_warehouse():
+    for source, target in ("N18", "A5"), ("C2", "O20"), ("H7", "A17"):
+        knowledge = gda.load(
+            "warehouse",
+            objects={"pallet": ["p"]},
+            initial=[f"place p = {source}"],
+            goals={"g": {"achieve": f"place p = {target}"}},
+        )
+
+        assert Run(knowledge, scenario={}, planner="search").truth("place p") == target
+
+
+def test_an_action_that_follows_an_unknown_position_is_still_found():
+    knowledge = gda.define(
+        objects={"room": ["a"]},
+        variables={"position": {"value": "room"}, "mark": {"value": "room"}, "done": {}, "key": {}},
+        actions={
+            "go": {"params": {"r": "room"}, "pre": ["key"], "effects": ["position = $r"]},
+            "note": {"effects": ["mark = position", "done"]},
+        },
+    )
+
+    assert [step.text for step in gda.plan(knowledge, achieve="done").steps] == ["note"]

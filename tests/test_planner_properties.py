@@ -200,3 +200,47 @@ def test_a_task_has_a_plan_exactly_when_some_decomposition_runs(recursive):
             assert plan.obstacles, written
         seen[type(plan)] += 1
     assert min(seen[gda.Plan], seen[gda.NoPlan]) > 10 > seen["missed"], seen
+
+
+def test_with_variables_as_arguments_the_heuristic_agrees_with_blind_search(monkeypatch):
+    tests = ["lit here", "not lit here", "box = here", "here != box", "door here $r", "lit $r"]
+    tests += ["here = far $r", "lit (far here)", "here = $r", "lit box", "door box here"]
+    effects = ["here = $r", "box = here", "lit here", "not lit here", "lit $r", "box = far here"]
+    effects += ["unknown box", "if lit here then box = $r"]
+    answers = Counter()
+    for seed in range(250):
+        dice = Random(seed)
+        rooms = ["a", "b", "c"]
+        knowledge = gda.define(
+            objects={"room": rooms},
+            variables={
+                "here": {"value": "room"},
+                "box": {"value": "room"},
+                "far": {"args": ["room"], "value": "room"},
+                "lit": {"args": ["room"]},
+                "door": {"args": ["room", "room"]},
+            },
+            actions={
+                f"act{i}": {
+                    "params": {"r": "room"},
+                    "pre": dice.sample(tests, dice.randrange(2)),
+                    "effects": dice.sample(effects, dice.randint(1, 2)),
+                }
+                for i in range(4)
+            },
+            initial=dice.sample(
+                ["here = a", "box = b", "far a = c", "far b = a", "door a b", "lit b"], 5
+            ),
+        )
+        goal = dice.sample(
+            ["lit c", "box = c", "not lit b", "here = b", "lit here", "box = here"], 2
+        )
+
+        guided = gda.plan(knowledge, achieve=goal)
+        with monkeypatch.context() as patch:
+            patch.setattr("gda.planners.operators.Grounder.can_estimate", lambda *_: False)
+            blind = gda.plan(knowledge, achieve=goal)
+
+        assert type(guided) is type(blind), seed
+        answers[type(guided)] += 1
+    assert min(answers[gda.Plan], answers[gda.NoPlan]) > 40

@@ -153,7 +153,7 @@ def test_a_mistake_in_a_schedule_is_named(timing, advice):
 def test_a_wait_with_nothing_to_clean_up_runs_on_while_its_goal_is_suspended():
     knowledge = gda.define(
         actions={"glue": {}, "press": {}, "beep": {}},
-        methods={"m": {"task": "bond", "steps": ["glue", {"wait": "1min"}, "press"]}},
+        methods={"m": {"task": "bond", "steps": ["glue", "wait 1min", "press"]}},
         goals={"g": {"task": "bond"}},
     )
     bench = Bench(knowledge).connect()

@@ -102,7 +102,7 @@ class LineReader:
         pause = spec.wait if isinstance(spec, StepSpec) else None
         named = "wait" in self.actions or "wait" in self.tasks
         if spec.task and spec.task.startswith("wait ") and isinstance(spec, StepSpec) and not named:
-            raise self.error(route, f"write 'wait: {spec.task.removeprefix('wait ')}'")
+            pause = spec.task.replace("wait", "    ", 1)  # Blanks keep the columns of mistakes.
         if pause is not None:
             seconds = self.line(pause, (*route, "wait"), scope, Parser.seconds)
             return lambda params: Call("wait", Terms(vocabulary, params, (seconds,)), self._wait)

@@ -24,6 +24,7 @@ from gda.knowledge.syntax import (
 )
 from gda.knowledge.values import Args, Value, words
 from gda.planners.plan import Obstacle
+from gda.planners.pointers import pointers, spelled_out
 
 Want: TypeAlias = tuple[Value, ...]
 """A variable, its arguments and a value. With a value it is an *atom*, which the heuristic
@@ -49,20 +50,28 @@ class Grounder:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        effects = [e for action in model.actions.values() for e in action.effects.parts]
+        types = pointers(model)
+        twins = {action: spelled_out(action, types) for action in model.actions.values()}
+        self._followed = sorted({name for _, names in twins.values() for name in names})
+        effects = [e for twin, _ in twins.values() for e in twin.effects.parts]
         variables = model.vocabulary.variables
         self.tracked = {name for name in model.written if variables[name].value != NUMBER}
         self.tracked -= {e.target.name for e in effects if not _is_plain(e)}
         # Search cannot choose a number, so an action that takes a free one is left to methods.
         actions = [action for action in model.actions.values() if not action.pre.loose_numbers(())]
-        self.searchable = [_Schema(self, action) for action in actions]
+        self.searchable = [_Schema(self, action, twins[action][0]) for action in actions]
         self._writers: dict[Value, list[tuple[_Schema, Effect]]] = {}
         for schema in self.searchable:
-            for effect in schema.action.effects.parts if schema.can_be_ground else ():
+            for effect in schema.twin.effects.parts if schema.can_be_ground else ():
                 self._writers.setdefault(effect.target.name, []).append((schema, effect))
 
     def leaves_out(self) -> bool:
         return len(self.searchable) < len(self.model.actions)
+
+    def can_estimate(self, state: State) -> bool:
+        """An action that cannot be ground beforehand may serve anything, and need anything."""
+        known = all(state.get((name,)) is not None for name in self._followed)
+        return known and all(schema.can_be_ground for schema in self.searchable)
 
     def refresh(self, state: State) -> None:
         for schema in self.searchable:
@@ -96,7 +105,7 @@ class Grounder:
     def why_unserved(self, want: Want, state: State) -> Obstacle | None:
         """For a want that no operator serves: an action that would, and what it lacks."""
         for schema, binding in self._candidates(want):
-            args = [render(Param(name), binding) for name in schema.static.names]
+            args = [render(Param(name), binding) for name in schema.action.pre.names]
             unmet = culprit(schema.static, state, binding)
             return Obstacle((), " ".join([schema.action.name, *args]), unmet)
         return None
@@ -119,12 +128,12 @@ def _is_plain(effect: Effect) -> bool:
 class _Schema:
     """An action, with its preconditions sorted into static ones, atoms and the rest."""
 
-    def __init__(self, grounder: Grounder, action: Action) -> None:
-        self.action = action
+    def __init__(self, grounder: Grounder, action: Action, twin: Action) -> None:
+        self.action, self.twin = action, twin
         self._grounder = grounder
-        parts = action.pre.split
+        parts = twin.pre.split
         self._changing = [part for part in parts if not grounder.is_static(part)]
-        self.static = action.pre.only(*[p.parts[0] for p in parts if p not in self._changing])
+        self.static = twin.pre.only(*[p.parts[0] for p in parts if p not in self._changing])
         self.can_be_ground = not self.static.loose_numbers(())
         self._watched = sorted(self.static.depends_on)
         cost = grounder.model.vocabulary.reads(action.cost.node) if action.cost else frozenset()
@@ -151,15 +160,16 @@ class _Schema:
                     tuple(dict.fromkeys([terms.values(state, args) for terms in group]))
                     for group in self._templates
                 )
-                cost = self.action.price(state, args) if self._fixed_cost else 1.0
-                self._operators[args] = Operator(self.action, args, needs, gives, reads, cost)
+                own = args[: len(self.action.params)]
+                cost = self.action.price(state, own) if self._fixed_cost else 1.0
+                self._operators[args] = Operator(self.action, own, needs, gives, reads, cost)
             found.append(self._operators[args])
             yield found[-1]
         self._found[key] = found
 
     @cached_property
     def _templates(self) -> tuple[list[Terms], list[Terms], list[Terms]]:
-        grounder, pre, effects = self._grounder, self.action.pre, self.action.effects.parts
+        grounder, pre, effects = self._grounder, self.twin.pre, self.twin.effects.parts
         atoms = [part.literal for part in self._changing if grounder.is_atom(part)]
         needs = [(a.ref, a.value) for a in atoms if a]
         gives = [(e.target, e.value) for e in effects if e.target.name in grounder.tracked]

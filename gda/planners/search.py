@@ -56,8 +56,7 @@ class Search:
         self._grounder, self._state, self._goal, self._args = grounder, state, goal, args
         self._always = always
         self._relaxation = Relaxation(grounder, state)
-        # An action that cannot be ground beforehand may serve anything, and need anything.
-        self._blind = not all(schema.can_be_ground for schema in grounder.searchable)
+        self._blind = not grounder.can_estimate(state)
         self.obstacle: Obstacle | None = None
         """What stopped it nearest to the goal, once it has run out of states."""
         self._nearest = math.inf
