@@ -11,6 +11,7 @@ import pytest
 from bench import Bench, Run
 
 import gda
+from gda.cycle.events import Connected
 
 MAP = """
 csv:
@@ -329,3 +330,11 @@ def test_an_action_that_follows_an_unknown_position_is_still_found():
     )
 
     assert [step.text for step in gda.plan(knowledge, achieve="done").steps] == ["note"]
+
+
+def test_a_goal_for_each_object_covers_those_in_the_robots_first_answer():
+    bench = Bench(herd(goals={"hello": {"params": {"c": "cow"}, "task": "greet $c"}}))
+    bench.feed(Connected())
+    bench.answer(objects={"cow": ["a"]})
+
+    assert bench.actions == ["greet a"]

@@ -298,6 +298,21 @@ class TestPauses:
 
         assert [told["mode"] for told in bench.all("mode")] == ["held"]
 
+    def test_a_hold_ends_with_its_cause_whatever_else_is_unknown_and_a_sensed_cause_is_asked_for(
+        self,
+    ):
+        knowledge = gda.define(
+            objects={"door": ["a", "b"]},
+            variables={"ajar": {"args": ["door"], "sense": 1}},
+            hold_when=["ajar $d"],
+        )
+        bench = Bench(knowledge).connect({"ajar a": True})
+        bench.wait(2)
+        assert bench.last("sense")["variables"] == ["ajar a"]
+
+        bench.answer({"ajar a": False})
+        assert [told["mode"] for told in bench.all("mode")] == ["held", "running"]
+
     def test_a_late_copy_of_a_resume_does_not_undo_a_newer_pause(self, courier):
         for request, id_ in ("resume", 1), ("pause", 2), ("resume", 1):
             courier.tell("control", request=request, id=id_)
@@ -472,6 +487,7 @@ class TestCleanUp:
         bench.finish({"open": True} if denial == "in its result" else None)
         bench.answer({"open": True})
         bench.feed(StopRequested())
+        bench.wait(0.5)
 
         assert bench.actions[-2:] == ["close", "close"]
 
@@ -536,6 +552,103 @@ class TestCleanUp:
 
         assert waiting.actions.count("halt") == 1
         assert waiting.statuses("quiet") == ["accepted", "achieved"]
+
+    def preempted(self, method, seconds, actions=None, **sections):
+        """A run of the method, with an urgent beep at that time."""
+        methods = {"m": {"task": "job", **method}, **sections.pop("methods", {})}
+        surprises = [{"at": f"{seconds}s", "goal": {"task": "beep", "priority": 1}}]
+        scenario = {"surprises": surprises + sections.pop("surprises", []), "for": "1h"}
+        base = plumbing().spec.model_dump(exclude_defaults=True)["actions"]
+        return Run(
+            plumbing(methods=methods, actions=base | (actions or {}), **sections), scenario=scenario
+        )
+
+    def test_resuming_needs_again_what_the_method_found_in_place(self):
+        steps = [{"achieve": ["open"]}, "start", {"wait": 60}]
+        run = self.preempted({"steps": steps, "finally": ["close"]}, 20, initial=["open"])
+
+        assert run.actions == ["start", "close", "beep", "open", "start", "close"]
+
+    def test_resuming_does_not_ask_again_for_what_the_method_has_used_up(self):
+        method = {"pre": ["primed"], "steps": ["open", "spend", {"wait": 60}], "finally": ["close"]}
+        run = self.preempted(method, 20, {"spend": {"effects": ["not primed"]}})
+
+        assert run.actions == ["open", "spend", "close", "beep", "open", "close"]
+        assert run.result.ok
+
+    def test_a_finally_task_is_not_preempted_half_way(self):
+        tidy = {"t": {"task": "tidy", "steps": ["dose", {"wait": 30}, "close"]}}
+        run = self.preempted({"steps": ["open"], "finally": ["tidy"]}, 10, methods=tidy)
+
+        assert run.actions == ["open", "dose", "close", "beep"]
+
+    def test_a_finally_inside_a_clean_up_is_owed_too(self):
+        rinse = {"r": {"task": "rinse", "steps": ["start", "log"], "finally": ["halt"]}}
+        surprises = [{"during": "log", "fail": "no ink", "times": 1000}]
+        method = {"steps": ["open", {"wait": 60}], "finally": ["close", "rinse"]}
+        run = self.preempted(method, 10, methods=rinse, surprises=surprises)
+
+        assert "start" in run.actions
+        assert not (run.truth("pumping") or run.truth("open"))
+
+    def test_a_clean_up_that_keeps_failing_does_not_cut_other_work_short(self):
+        methods = {
+            "o": {"task": "other", "steps": ["open", "dose", {"wait": 600}], "finally": ["close"]}
+        }
+        surprises = [{"during": "halt", "fail": "stuck", "times": 1000}]
+        goals = {"g": {"task": "job", "priority": 0.5}, "second": {"task": "other"}}
+        run = self.preempted(
+            {"steps": ["start"], "finally": ["halt"]},
+            3000,
+            methods=methods,
+            surprises=surprises,
+            goals=goals,
+        )
+
+        assert run.actions.count("dose") == 1
+        assert "second" in run.result.achieved
+        assert run.actions.count("halt") > 50
+
+    def test_a_goal_is_not_achieved_while_its_finally_step_has_never_succeeded(self):
+        bench = Bench(
+            plumbing(methods={"m": {"task": "job", "steps": ["open"], "finally": ["close"]}}),
+            retries=0,
+        )
+        bench.connect().tell("goal", name="urgent", task="beep", priority=1)
+        obey(bench, 1)
+        bench.finish({"open": True}, status="failed", reason="rusted")
+        obey(bench, 1)
+
+        assert bench.statuses("g") == ["accepted", "failed"]
+
+    def test_a_failing_clean_up_is_over_once_any_goal_has_done_its_step(self):
+        surprises = [{"during": "close", "fail": "stuck", "times": 4}]
+        run = self.preempted(
+            {"steps": ["open", {"wait": 20}], "finally": ["close"]}, 10, surprises=surprises
+        )
+
+        assert run.actions.count("close") == 5
+        assert run.result.ok
+
+    def test_an_unknown_valve_at_the_end_of_the_wait_is_closed_and_not_opened_again(self):
+        methods = {"m": {"task": "job", "steps": ["open", {"wait": 10}], "finally": ["close"]}}
+        bench = Bench(plumbing(methods=methods), expectations="none").connect()
+        obey(bench, 1)
+        bench.observe({"open": None})
+        bench.wait(10)
+
+        assert bench.actions == ["open", "close"]
+
+    def test_at_a_stop_it_gets_all_its_retries_again(self):
+        bench = Bench(plumbing(), retries=1).connect()
+        obey(bench, 2)
+        bench.tell("goal", drop="g")
+        for stop in False, True:
+            bench.feed(StopRequested()) if stop else None
+            bench.finish({"open": True}, status="unknown")
+            bench.wait(0.5)
+
+        assert bench.actions[2:] == ["close"] * 3
 
     def test_search_does_not_go_round_a_method_and_its_clean_up(self):
         method = {"achieves": ["open"], "pre": ["fire"], "steps": ["open"], "finally": ["log"]}

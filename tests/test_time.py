@@ -233,7 +233,8 @@ class TestNoise:
             gauge.observe({"depth": depth})
             gauge.wait(seconds)
 
-        assert [event["facts"]["depth"] for event in gauge.events("observed")] == [52, 60, 70]
+        observed = [(event["facts"]["depth"], event["time"]) for event in gauge.events("observed")]
+        assert observed == [(52, 2), (60, pytest.approx(9.1)), (70, pytest.approx(10.1))]
 
     def test_a_repeated_result_or_a_late_reading_neither_cancels_a_change_nor_becomes_one(
         self, gauge

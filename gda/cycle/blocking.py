@@ -67,9 +67,14 @@ class Blocking:
         goal.woken, goal.sound_at, goal.cause = True, None, cause
         self._agenda.reconsider()
 
-    def rouse(self) -> None:
-        """Let stirred goals that have rested be planned for again."""
+    def rouse(self, busy: bool) -> None:
+        """Let stirred goals that have rested be planned for again.
+
+        A clean-up that keeps failing waits for a gap, or each try would cut other work short.
+        """
         for goal, cause in list(self._stirred.items()):
+            if busy and goal.source == "clean-up" and goal.status == "blocked":
+                continue
             if goal.status != "blocked" or goal.rest_until <= self._out.now:
                 del self._stirred[goal]
                 if goal.status == "blocked" and not goal.woken:
@@ -90,4 +95,6 @@ class Blocking:
 
     def due(self, idle: bool) -> float:
         look_at = self._look_at if idle and self._agenda.blocked else math.inf
-        return min([look_at, *[goal.rest_until for goal in self._stirred]])
+        return min(
+            [look_at, *[g.rest_until for g in self._stirred if g.rest_until > self._out.now]]
+        )

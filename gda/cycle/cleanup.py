@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import takewhile
 
 from gda.cycle.core import Core
 from gda.cycle.goals import Goal, Proposal
@@ -32,10 +31,14 @@ def is_final(step: Step | None) -> bool:
 
 def enter(core: Core, goal: Goal, step: Step) -> None:
     """From the moment a method's first step is sent, its `finally` steps are owed."""
-    if goal.source != "clean-up":
-        for branch, todo in reversed(list(_scopes(step))):
-            goal.scopes[branch] = todo.args, todo.final or 0
-            core.owing.setdefault(goal, False)
+    for branch, todo in reversed(list(_scopes(step))):
+        goal.scopes[branch] = todo.args, todo.final or 0
+        core.owing.setdefault(goal, False)
+
+
+def is_closing(goal: Goal | None) -> bool:
+    """The goal has the robot and is at `finally` steps, which nothing interrupts."""
+    return bool(goal and goal.status == "active" and goal.scopes and is_final(goal.step))
 
 
 def leave(goal: Goal) -> None:
@@ -65,10 +68,11 @@ def unwind(core: Core, goal: Goal, reason: str) -> None:
             raised.append(_owe(core, Proposal(name, objective, args, "clean-up", goal.cause)))
     used = involved(core.model, *[owed.objective.work for owed in raised])
     undone = frozenset(v for item in used if isinstance(item, Action) for v in item.effects.writes)
-    goal.interruption = _interruption(goal, goal.done, undone)
+    goal.interruption = _interruption(goal, goal.done, undone, core.beliefs.state)
+    goal.owed = raised
     if goal.wait and goal.wait.until is not None and goal.step and goal.step.action.waits:
         goal.wait.stopper = raised[0]
-        goal.wait.if_over = _interruption(goal, goal.done + 1, undone)
+        goal.wait.if_over = _interruption(goal, goal.done + 1, undone, core.beliefs.state)
     goal.accept_last_step()
     goal.plan, goal.done, goal.sound_at, goal.uncertain, goal.scopes = None, 0, None, {}, {}
 
@@ -92,23 +96,25 @@ def stop_waits(core: Core, ended: Goal) -> None:
                 goal.wait, goal.interruption = None, wait.if_over
 
 
-def _interruption(goal: Goal, done: int, undone: frozenset[str]) -> Interruption:
+def _interruption(goal: Goal, done: int, undone: frozenset[str], state: State) -> Interruption:
     assert goal.plan
-    ahead = goal.plan.steps[done:]
-    unfinished = dict(goal.scopes)
+    ahead, unfinished = goal.plan.steps[done:], list(goal.scopes)
     # A method with only `finally` steps left has done its work, and the clean-up does those.
-    for branch in reversed(goal.scopes):
-        inside = list(takewhile(bool, (dict(_scopes(step)).get(branch) for step in ahead)))
-        if inside and inside[0] and inside[0].final is None:
-            break
-        ahead = ahead[len(inside) :]
-        del unfinished[branch]
+    while finished := next((branch for branch in unfinished if _is_finished(branch, ahead)), None):
+        ahead = tuple(step for step in ahead if finished not in dict(_scopes(step)))
+        del unfinished[unfinished.index(finished) :]
     outermost = next(iter(goal.scopes))
     is_done = not unfinished and outermost.method and outermost.method.task
-    rest = replace(goal.plan, steps=ahead, start=outermost.todo.rest if is_done else outermost.todo)
+    start = outermost.todo.rest if is_done else outermost.todo
+    rest = replace(goal.plan, steps=ahead, start=start, closing=goal.plan.closing if start else ())
     worked = {step: effects for step, effects in goal.worked.items() if step not in ahead}
-    open_ = frozenset(step for step in worked if next(_scopes(step))[0] in unfinished)
-    return Interruption(rest, worked, open_, undone)
+    open_ = [step for step in worked if next(_scopes(step))[0] in unfinished]
+    return Interruption.of(rest, worked, open_, undone, state)
+
+
+def _is_finished(branch: Branch, ahead: tuple[Step, ...]) -> bool:
+    todo = dict(_scopes(ahead[0])).get(branch) if ahead else None
+    return todo is None or todo.final is not None
 
 
 @lru_cache(maxsize=256)

@@ -14,7 +14,6 @@ from gda.cycle.modes import Modes
 from gda.cycle.orders import Orders
 from gda.cycle.pursue import Pursuit
 from gda.cycle.reasoning import Reasoning
-from gda.cycle.requests import FIRST_REPEAT
 from gda.cycle.settings import Limits, Phases
 from gda.cycle.timetable import Timetable
 from gda.knowledge.model import Model
@@ -48,6 +47,8 @@ class Cycle:
         self._observe(event)
         if now >= self.due:
             self._keep_time()
+        if self._timetable.deferred and self.surveyed:
+            self._timetable.release()
         self._decide()
         if core.beliefs.leaving:
             self._reasoning.forget()
@@ -78,9 +79,15 @@ class Cycle:
 
     @property
     def cleaning_until(self) -> float:
-        """When the aborts and clean-ups that are running now will be overdue."""
-        flights = self._core.dispatcher.flights.values()
-        return max((flight.deadline for flight in flights if flight.protected), default=-math.inf)
+        """When the aborts and clean-ups that are running or waiting now should have ended."""
+        flights, waits = self._core.dispatcher.flights.values(), self._pursuit.due
+        ends = [flight.deadline for flight in flights if flight.protected]
+        return max([*ends, waits if waits < math.inf else -math.inf])
+
+    @property
+    def owes(self) -> bool:
+        """A clean-up has not succeeded, and gets one more try at a stop."""
+        return bool(self._core.agenda.cleaning)
 
     @property
     def quiet(self) -> bool:
@@ -108,7 +115,7 @@ class Cycle:
         if not self.quiet or self._timetable.due() < math.inf:
             return False
         if not self.surveyed:
-            return bool(agenda.history) and not agenda.live
+            return bool(agenda.history) and not (agenda.live or self._timetable.deferred)
         return self._is_idle and self._core.blocking.settled and agenda.choose() is None
 
     def finish(self, now: float, failing: Failing) -> events.Entry:
@@ -154,8 +161,7 @@ class Cycle:
     @property
     def _may_clean(self) -> bool:
         """A clean-up waits for a sense to be answered, but only until that has to be repeated."""
-        core = self._core
-        overdue = core.requests.waiting_since + FIRST_REPEAT <= core.out.now
+        overdue = self._core.requests.overdue
         return self._may_act or (self._link.connected and not self._aborts.open and overdue)
 
     @property
@@ -219,8 +225,10 @@ class Cycle:
             case events.StopRequested():
                 self.stopping = True
                 core.dispatcher.interrupt("the agent is stopping", out.input)
-                for goal in [goal for goal in core.agenda.cleaning if goal.status == "blocked"]:
-                    core.blocking.wake(goal, out.input)
+                for goal in core.agenda.cleaning:
+                    goal.failures.clear()  # This is its last chance, so it gets all its retries.
+                    if goal.status == "blocked":
+                        core.blocking.wake(goal, out.input)
 
     def _take_result(self, result: events.ResultReceived) -> None:
         core = self._core
@@ -242,6 +250,7 @@ class Cycle:
             core.requests.repeat()
         core.dispatcher.check_time()
         self._link.check_silence()
+        self._modes.check_time()
         core.agenda.expire()
         if not self.stopping:
             self._timetable.check()
@@ -257,6 +266,7 @@ class Cycle:
             core.dispatcher.due(),
             self._link.due(),
             core.agenda.due(),
+            self._modes.due,
             self._reasoning.invariants.due(),
             math.inf if self.stopping else self._timetable.due(),
             self._pursuit.due if self._may_clean else math.inf,

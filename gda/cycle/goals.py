@@ -64,7 +64,7 @@ class Abort:
 class Wait:
     """Progress through a `wait` step. It outlives plans, so that no wait is sat through twice."""
 
-    key: tuple[str, ...]
+    key: tuple[object, ...]
     left: float
     until: float | None = None
     stopper: Goal | None = None
@@ -104,6 +104,8 @@ class Goal:
     many of those steps are done."""
     worked: dict[Step, Mapping[Fact, Value]] = field(default_factory=dict)
     """The steps of those methods that have succeeded, with their effects."""
+    owed: list[Goal] = field(default_factory=list)
+    """The clean-ups that last took its `finally` steps over."""
     wait: Wait | None = None
     sound_at: int | None = None
     """The epoch of the beliefs under which the rest of the plan is known to work."""

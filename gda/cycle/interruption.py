@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from gda.knowledge.evidence import support
 from gda.knowledge.state import State
 from gda.knowledge.values import Fact, Value, agrees
-from gda.planners.plan import Plan, Step
+from gda.planners.plan import Plan, Reliance, Step
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,33 @@ class Interruption:
     """Those of them whose method still has work to do."""
     undone: frozenset[str]
     """The variables that the clean-up may have changed."""
+
+    @classmethod
+    def of(
+        cls,
+        rest: Plan,
+        worked: Mapping[Step, Mapping[Fact, Value]],
+        unfinished: list[Step],
+        undone: frozenset[str],
+        state: State,
+    ) -> Interruption:
+        """Also puts right what the steps rely on, for a plan that goes on and does not start over.
+
+        What a method has itself used up, such as `pre: [due]`, is not asked for again. What it
+        found in place, such as a valve that was open already, must have survived the clean-up.
+        """
+        own = {fact for effects in worked.values() for fact in effects}
+
+        def found(*reliances: Reliance) -> list[Reliance]:
+            parts = [replace(r, condition=part) for r in reliances for part in r.condition.split]
+            return [r for r in parts if own.isdisjoint(support(r.condition, state, r.args))]
+
+        for step in unfinished:
+            step.guards = tuple(found(*step.guards))
+            relied = found(Reliance(step.action.pre, step.args), *step.guards)
+            kept = [r for r in relied if not undone.isdisjoint(r.condition.reads)]
+            rest.steps[0].guards = tuple(dict.fromkeys([*rest.steps[0].guards, *kept]))
+        return cls(rest, worked, frozenset(unfinished), undone)
 
     def resumed(self, state: State) -> Plan:
         """The rest, after those steps again whose effects are gone or cannot be seen."""

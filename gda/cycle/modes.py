@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 
 from gda.cycle.commands import TellMode
@@ -9,12 +10,13 @@ from gda.cycle.core import Core
 from gda.cycle.events import ModeChanged, PauseRequested, RequestId, ResumeRefused, ResumeRequested
 from gda.cycle.goals import Abort
 from gda.cycle.link import Link
+from gda.knowledge.evidence import support
 from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Rule
-from gda.knowledge.syntax import Op
 from gda.knowledge.values import Fact
 
 _REMEMBERED = 1000
+_ASK_EVERY = 2.0
 
 
 class Modes:
@@ -24,8 +26,9 @@ class Modes:
         self.reason: str | None = None
         self._paused = False
         self._held: str | None = None
-        self._holds = [(h, h.only(Op("not", (Op("and", h.parts),)))) for h in core.model.hold_when]
-        self._holding: list[Condition] = []
+        self._holding: dict[Condition, list[Fact]] = {}
+        """The `hold_when` lines in force, with the facts that made them true."""
+        self.due = math.inf
         self._halts: dict[Rule, str] = {}
         self._frozen_at = 0.0
         self._watched = frozenset[str]().union(*[held.reads for held in core.model.hold_when])
@@ -56,14 +59,32 @@ class Modes:
     def watch(self, changed: Collection[Fact] | None) -> None:
         if self._watched and (changed is None or any(fact[0] in self._watched for fact in changed)):
             state = self._core.beliefs.state
-            # A hold ends when its condition is known to be false, not when its sensor goes quiet.
-            self._holding = [
-                held
-                for held, lapsed in self._holds
-                if held.holds(state, ()) or (held in self._holding and not lapsed.holds(state, ()))
-            ]
+            for held in self._core.model.hold_when:
+                if held.holds(state, ()):
+                    self._holding[held] = support(held, state, ())
+                # A hold does not end just because its sensor has gone quiet.
+                elif not any(
+                    state.get(f) is None and state.has_objects_of(f)
+                    for f in self._holding.get(held, ())
+                ):
+                    self._holding.pop(held, None)
+            self.due = (
+                min(self.due, self._core.out.now + _ASK_EVERY) if self._polled() else math.inf
+            )
             self._held = next((", ".join(held.texts(())) for held in self._holding), None)
             self._update(self._core.out.input)
+
+    def check_time(self) -> None:
+        """Nobody volunteers that a `sense` fact has stopped holding the agent."""
+        core = self._core
+        if self.due <= core.out.now:
+            self.due = core.out.now + _ASK_EVERY
+            if not core.sensing.open:
+                core.sensing.ask(self._polled(), "it holds the agent", core.out.input)
+
+    def _polled(self) -> list[Fact]:
+        variables = self._core.model.vocabulary.variables
+        return [f for facts in self._holding.values() for f in facts if variables[f[0]].sense]
 
     def _still_halted(self) -> str | None:
         """A standing rule rests while its condition holds, and so would not fire again."""

@@ -24,6 +24,9 @@ def book(core: Core, flight: Flight, result: ResultReceived, seq: int) -> None:
                 other.expectation.release(fact)
     if goal:
         _book_step(core, goal, flight, result, seq)
+    for owed in [owed for owed in core.agenda.cleaning if owed.status == "blocked"]:
+        if result.status == "succeeded" and owed.identity == step.text:
+            core.agenda.move(owed, "achieved", seq)
     if result.status != "succeeded":
         facts = [*support(step.action.pre, beliefs.state, step.args), *flight.effects]
         if goal:

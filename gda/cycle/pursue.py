@@ -24,17 +24,24 @@ class Pursuit:
         """Make one decision. True if it changed something that the other phases should see."""
         core = self._core
         self.due = math.inf
-        goal, flights = core.agenda.choose(), core.dispatcher.flights.values()
+        closing = self._has_finally and cleanup.is_closing(core.agenda.active)
+        goal = core.agenda.active if closing else core.agenda.choose()
+        flights = core.dispatcher.flights.values()
         if goal is None:
             return False
-        cleaning = goal.source == "clean-up"
+        cleaning = closing or goal.source == "clean-up"
         if cleaning_only and not cleaning:
             return self._close_while_held(paused)
         if any(cleaning or flight.goal in (goal, None) for flight in flights):
             return False
-        if goal.uncertain:
+        if goal.uncertain and not core.sensing.open:
             outcomes.resolve(core, goal)
+            return True
         if goal.sound_at != core.beliefs.epoch:
+            if closing and goal.plan and not goal.plan.works(core.beliefs.state, goal.done):
+                # A repair could go back into the method's work; close first, and plan afterwards.
+                cleanup.unwind(core, goal, "its plan has broken")
+                return True
             return self._plan(goal)
         step = goal.step
         # Only a goal that has a plan preempts, so a hopeless one disturbs nothing.
@@ -59,6 +66,9 @@ class Pursuit:
             return False
         if not waiting and not core.monitor.check(goal):
             return True
+        if step is None and (stuck := [owed for owed in goal.owed if owed.status != "achieved"]):
+            core.agenda.move(goal, "failed", goal.cause, f"{stuck[0].name}: {stuck[0].reason}")
+            return True
         if step is None:
             self._verifier.conclude(goal)
             return True
@@ -80,7 +90,7 @@ class Pursuit:
 
     def _wait(self, goal: Goal, step: Step) -> bool:
         out = self._core.out
-        key = (step.text, step.parent.text if step.parent else "")
+        key = step.todo.work if step.todo else None, step.args, step.parent and step.parent.text
         if goal.wait is None or goal.wait.key != key:
             goal.wait = Wait(key, max(step.args[0], 0.0))
         goal.wait.stopper = None
@@ -106,10 +116,7 @@ class Pursuit:
         if goal.step.action.waits:
             goal.accept_last_step()
             return self._wait(goal, goal.step)
-        final = cleanup.is_final(goal.step)
-        if final and goal.sound_at == core.beliefs.epoch:
-            return self._proceed(goal, goal.step)
-        if final or (paused and goal.done and goal.plan.steps[goal.done - 1].action.waits):
+        if paused and goal.done and goal.plan.steps[goal.done - 1].action.waits:
             cleanup.unwind(core, goal, "its time is up")
             return True
         return False
@@ -148,6 +155,9 @@ class Pursuit:
         if cleanup.abandons(goal, plan):
             cleanup.unwind(core, goal, "its plan has changed")
             return False
+        goes_on = goal.interruption and goal.interruption.rest.steps[-1:] == plan.steps[-1:]
+        if not (goes_on or (plan.steps and plan.steps[0].action.waits)):
+            goal.wait = None
         goal.accept_last_step()
         goal.plan, goal.done, goal.interruption = plan, 0, None
         return True

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gda.cycle import cleanup
+from gda.cycle import cleanup, outcomes
 from gda.cycle.aborts import Aborts
 from gda.cycle.core import Core
 from gda.cycle.events import Explained
@@ -50,7 +50,7 @@ class Reasoning:
         self._clean_up(stopping or aborted)
         if agenda.blocked:
             core.blocking.stir(changed)
-        core.blocking.rouse()
+        core.blocking.rouse(busy=bool(core.dispatcher.flights or core.owing))
 
     def forget(self) -> None:
         self._core.beliefs.forget()
@@ -102,8 +102,13 @@ class Reasoning:
             ):
                 cleanup.enter(core, goal, goal.step)  # Its success was denied, so it is owed again.
         for goal in list(core.owing):
-            core.owing[goal] |= interrupted or goal.status != "active"
-            if goal.scopes and core.owing[goal]:
+            cut_short = interrupted and goal.source != "clean-up"
+            core.owing[goal] |= cut_short or goal.status != "active"
+            if core.owing[goal] and goal.uncertain:
+                if core.sensing.open and not core.requests.overdue:
+                    continue  # What is owed depends on whether its last step ran.
+                outcomes.resolve(core, goal)
+            if goal.scopes and core.owing[goal] and not cleanup.is_closing(goal):
                 cleanup.unwind(core, goal, goal.reason or "the agent is stopping")
             if not goal.scopes:
                 del core.owing[goal]

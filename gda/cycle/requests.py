@@ -43,6 +43,10 @@ class Requests:
         pending = self._open[request.id] = self._open.pop(id_)
         pending.request = request
 
+    @property
+    def overdue(self) -> bool:
+        return self.waiting_since + FIRST_REPEAT <= self._out.now
+
     def get(self, id_: str) -> Pending | None:
         return self._open.get(id_)
 

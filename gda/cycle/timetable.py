@@ -18,6 +18,8 @@ class Timetable:
         self._core = core
         self._schedules = {n: g.schedule for n, g in core.model.goals.items() if g.schedule}
         self._next: dict[str, float] = {}
+        self.deferred: list[tuple[str, str, Source, float]] = []
+        """Goals for each object wait for the robot's first answer, which may bring objects."""
         self._start = self.offset = 0.0
 
     def start(self) -> None:
@@ -31,6 +33,10 @@ class Timetable:
             if self._next[name] == math.inf:
                 core.agenda.skip(name, "its time had passed before the start", core.out.input)
         self.check()
+
+    def release(self) -> None:
+        while self.deferred:
+            self._raise(*self.deferred.pop(0))
 
     def due(self) -> float:
         due = math.inf
@@ -78,6 +84,14 @@ class Timetable:
 
     def _raise(self, name: str, label: str, source: Source, start_by: float) -> None:
         core, objective = self._core, self._core.model.goals[name]
+        if objective.work.params and not core.sensing.surveyed:
+            self.deferred = [
+                *[d for d in self.deferred if d[0] != name],
+                (name, label, source, start_by),
+            ]
+            return
+        if not any(objective.instances(name, core.beliefs.state)):
+            core.agenda.skip(name + label, "there is no object for it", core.out.input)
         for earlier in [goal for goal in core.agenda.blocked if goal.objective is objective]:
             reason = f"its next occurrence came: {earlier.reason}"
             core.agenda.move(earlier, "failed", core.out.input, reason)

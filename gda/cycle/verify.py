@@ -21,8 +21,8 @@ class Verifier:
         state, assumed = core.beliefs.state, core.beliefs.assumed
         if step and goal.plan:
             needed = support(step.action.pre, state, step.args)
-            for invariant in goal.plan.always:
-                needed += support(invariant, state, ())
+            for watched in (*goal.plan.always, *core.model.hold_when):
+                needed += support(watched, state, ())
             variables = core.model.vocabulary.variables
             wanted = [fact for fact in needed if fact in assumed or variables[fact[0]].sense]
         else:

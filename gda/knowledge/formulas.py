@@ -164,7 +164,8 @@ class Condition(Formula):
         nodes = list(walk(*self.parts))
         refs = [node for node in nodes if isinstance(node, Ref)]
         if any(ref.name in self.vocabulary.axioms for ref in refs) or any(
-            isinstance(node, Quantified) or (isinstance(node, Op) and node.op in ("or", "if"))
+            isinstance(node, Quantified)
+            or (isinstance(node, Op) and node.op in ("or", "if", "shortest"))
             for node in nodes
         ):
             return None

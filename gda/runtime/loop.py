@@ -69,7 +69,7 @@ class Loop:
         cycle, transport = self._cycle, self._transport
         while not cycle.stopping:
             if until_done and transport.drained and cycle.done and not transport.has_more():
-                if cycle.quiet:
+                if cycle.quiet and not cycle.owes:
                     return
                 self._feed(StopRequested())
             elif transport.now() >= end or (
@@ -81,10 +81,11 @@ class Loop:
         await self._wind_down()
 
     async def _wind_down(self) -> None:
-        cycle = self._cycle
+        cycle, busy_until = self._cycle, -math.inf
         while not cycle.quiet:
             limit = self._stopped_at + (CLEAN_UP_GRACE if cycle.cleaning else STOP_GRACE)
-            limit = max(limit, cycle.cleaning_until) if limit > -math.inf else limit
+            busy_until = max(busy_until, cycle.cleaning_until + STOP_GRACE)
+            limit = max(limit, busy_until) if cycle.cleaning and limit > -math.inf else limit
             if self._transport.now() >= limit:
                 return
             await self._take(limit)

@@ -15,18 +15,23 @@ from gda.runtime.ageing import Ageing
 @dataclass
 class _Candidate:
     believed: Value
-    lasting: Value
-    """For a number, the least departure from the belief that has held all along."""
-    latest: Value
-    due: float
+    levels: list[tuple[float, Value]]
+    """Ever greater departures from the belief, each with the time at which it will have lasted."""
 
-    def extend(self, value: Value) -> bool:
-        """Whether a reading continues this change."""
-        believed, lasting = self.believed, self.lasting
-        if isinstance(value, float) and isinstance(lasting, float) and isinstance(believed, float):
-            self.latest, self.lasting = value, min(lasting, value, key=lambda v: abs(v - believed))
-            return (value > believed) == (lasting > believed)
-        return value == lasting
+    def extend(self, value: Value, due: float) -> None:
+        levels = self.levels
+        while levels and self._includes(levels[-1][1], value):
+            due = levels.pop()[0]
+        if levels and not self._includes(value, levels[-1][1]):
+            levels.clear()
+        levels.append((due, value))
+
+    def _includes(self, far: Value, near: Value) -> bool:
+        """Whether a reading of `far` has also been at least as far out as `near`."""
+        believed = self.believed
+        if isinstance(far, float) and isinstance(near, float) and isinstance(believed, float):
+            return min(believed, far) <= near <= max(believed, far)
+        return far == near
 
 
 class NoiseFilter:
@@ -69,19 +74,31 @@ class NoiseFilter:
     def due(self, now: float) -> float:
         if not self._steadies:
             return math.inf
-        return min([self._ageing.due(now), *[held.due for held in self._candidates.values()]])
+        return min(
+            [self._ageing.due(now), *[held.levels[0][0] for held in self._candidates.values()]]
+        )
 
     def take_due(self, now: float) -> Input | None:
         """Changes that have lasted long enough, or else facts that have grown old."""
         beliefs, lasting = self._beliefs, {}
-        for fact in [fact for fact, held in self._candidates.items() if held.due <= now]:
+        for fact in [fact for fact, held in self._candidates.items() if held.levels[0][0] <= now]:
             held = self._candidates.pop(fact)
             if beliefs.exists(fact) and beliefs.state.get(fact) == held.believed:
-                lasting[" ".join(fact)] = to_json(held.lasting)
-                if held.latest != held.lasting:
-                    due = now + self._variables[fact[0]].debounce
-                    self._candidates[fact] = _Candidate(held.lasting, held.latest, held.latest, due)
+                value = [level for due, level in held.levels if due <= now][-1]
+                lasting[" ".join(fact)] = to_json(value)
+                later = [
+                    pair
+                    for pair in held.levels
+                    if pair[0] > now and not self._is_same(fact, pair[1], value)
+                ]
+                if later:
+                    self._candidates[fact] = _Candidate(value, later)
         return Observed(lasting) if lasting else self._ageing.take_due(now)
+
+    def _is_same(self, fact: Fact, a: Value, b: Value) -> bool:
+        if isinstance(a, float) and isinstance(b, float):
+            return abs(a - b) <= self._variables[fact[0]].deadband
+        return a == b
 
     def _passes(self, key: str, raw: Json, event: Observed, now: float) -> bool:
         beliefs, answer = self._beliefs, isinstance(event, ResultReceived)
@@ -97,11 +114,7 @@ class NoiseFilter:
         if beliefs.is_late(fact, seq):
             return True  # The cycle drops it, unless the robot has restarted.
         self._ageing.hear(fact, now)
-        if value == believed or (
-            isinstance(value, float)
-            and isinstance(believed, float)
-            and abs(value - believed) <= variable.deadband
-        ):
+        if self._is_same(fact, value, believed):
             self._candidates.pop(fact, None)
             # After an action or a new goal, one reading gets through to confirm what is believed.
             passes = answer or beliefs.reported.get(fact, 0) < self._cycle.fresh_from
@@ -110,8 +123,8 @@ class NoiseFilter:
             passes = not variable.debounce or own or believed is None or not self._cycle.surveyed
             held = self._candidates.pop(fact, None)
             if not passes:
-                if not (held and held.extend(value)):
-                    held = _Candidate(believed, value, value, now + variable.debounce)
+                held = held if held and held.believed == believed else _Candidate(believed, [])
+                held.extend(value, now + variable.debounce)
                 self._candidates[fact] = held
         if seq is not None and not passes:
             self._swallowed[fact] = seq
