@@ -170,3 +170,26 @@ def test_a_hung_action_times_out_on_virtual_time():
 
     assert [event["time"] for event in run.events("action-timed-out")] == [62]
     assert run.truth("at sample lab")
+
+
+def test_a_program_pauses_resumes_drops_and_stops_as_an_operator_would(robot):
+    agent = gda.Agent(gda.define(**LAMP))
+
+    @robot.action
+    async def switch_on():
+        agent.pause()
+        agent.add_goal("never", task="hush")
+        agent.drop_goal("never")
+        agent.resume()
+        return {"lit": True}
+
+    def follow(event):
+        told.append(event.get("mode") or event["event"])
+        if event["event"] == "goal-achieved":
+            agent.stop()
+
+    told = []
+    result = asyncio.run(agent.run(robot, until_done=False, on_event=follow))
+
+    assert told.index("paused") < told.index("goal-dropped") < told.index("running")
+    assert (result.achieved, result.actions) == (["light"], 1)
