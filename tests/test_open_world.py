@@ -4,6 +4,7 @@ import gc
 import heapq
 import math
 import random
+import sys
 import tracemalloc
 from itertools import product
 
@@ -197,6 +198,8 @@ def test_memory_stays_flat_as_objects_come_and_go(monkeypatch):
             assert bench.statuses(cow) == ["accepted", "achieved"]
             bench.sent.clear()
             bench.trace.clear()
+        # CPython's attribute cache holds on to a few kB of names, which come and go at random.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
 
