@@ -63,7 +63,7 @@ def plan_each(
                 break
         yield name, outcome
         for step in outcome.steps if isinstance(outcome, Plan) else ():
-            state.update(step.action.effects.changes(state, step.args))
+            step.action.apply(state, step.args)
         state.commit()
 
 

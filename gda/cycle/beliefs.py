@@ -65,7 +65,7 @@ class Beliefs:
         for key, raw in (report.facts or {}).items():
             try:
                 fact, value = self.read(key, raw)
-                if robot_seq is not None and robot_seq < self._robot_seqs.get(fact, robot_seq):
+                if self.is_late(fact, robot_seq):
                     raise WordingError("a later reading has arrived already")
             except WordingError as error:
                 self._drop(key, str(error))

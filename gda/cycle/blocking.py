@@ -54,7 +54,7 @@ class Blocking:
         variables = {fact[0] for fact in changed}
         for goal in self._agenda.blocked if goals is None else goals:
             if goal.awaits:
-                since = max(self._beliefs.epoch, goal.fresh_from)
+                since = goal.fresh_since(self._beliefs.epoch)
                 helps = not (
                     self._sensing.stale(goal.awaits, since) and goal.awaits.isdisjoint(changed)
                 )

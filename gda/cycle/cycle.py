@@ -59,12 +59,11 @@ class Cycle:
         self.due = self._next_due()
         return core.out.commands, core.out.entries
 
-    def awaits(self, id_: str) -> bool:
-        return id_ in self._core.dispatcher.flights or id_ in self._core.sensing.open
+    def awaits(self, result: events.ResultReceived) -> bool:
+        return self._answered(result) is not None
 
     def shows_restart(self, result: events.ResultReceived) -> bool:
-        asked, seq = self._core.sensing.open.get(result.id), result.robot_seq
-        return asked is not None and seq is not None and seq < asked.robot_seq
+        return self._core.sensing.shows_restart(result)
 
     @property
     def surveyed(self) -> bool:

@@ -52,9 +52,7 @@ class Dispatcher:
         self.frozen = False
         """While the agent is paused, timeouts do not run."""
 
-    def start(
-        self, step: Step, goal: Goal | None, owner: str, cause: int, protected: bool
-    ) -> Flight:
+    def start(self, step: Step, goal: Goal | None, owner: str, cause: int, protected: bool) -> None:
         out, action, state = self._out, step.action, self._beliefs.state
         args = [to_json(arg) for arg in step.args]
         within = min(max(action.timeout, START_WINDOW[0]), START_WINDOW[1])
@@ -70,7 +68,6 @@ class Dispatcher:
         if protected:
             # If this one is lost, waiting out its timeout to learn so would be too late.
             self._requests.follow_up(Query(id_), seq)
-        return flight
 
     def interrupt(self, reason: str, cause: int, goal: Goal | None = None) -> None:
         """Cancel what is running, or what one goal has running, unless it is protected."""

@@ -156,6 +156,10 @@ class Goal:
         values += [binding.get(node.name) for node in terms if isinstance(node, Param)]
         return {value for value in values if isinstance(value, str)}
 
+    def fresh_since(self, epoch: int) -> int:
+        """The `seq` from which a report is recent enough for it, given the beliefs' epoch."""
+        return max(epoch, self.fresh_from)
+
     def accept_last_step(self) -> None:
         """The last step's success stands, so its earlier failures count no more."""
         if self.failures and self.last_step:

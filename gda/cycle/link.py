@@ -30,7 +30,7 @@ class Link:
                 # After `offline` the survey stays open, and holds dispatch until the robot is back.
                 self.catch_up(f"the robot is {event.status}")
         elif isinstance(event, Connected):
-            self.connected, self._lost_at = True, math.inf
+            self.connected = True
             self.start_afresh("connected")
         else:
             self.connected, self._lost_at = False, core.out.now

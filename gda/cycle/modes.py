@@ -25,7 +25,6 @@ class Modes:
         self.mode = "running"
         self.reason: str | None = None
         self._paused = False
-        self._held: str | None = None
         self._holding: dict[Condition, list[Fact]] = {}
         """The `hold_when` lines in force, with the facts that made them true."""
         self.due = math.inf
@@ -71,7 +70,6 @@ class Modes:
             self.due = (
                 min(self.due, self._core.out.now + _ASK_EVERY) if self._polled() else math.inf
             )
-            self._held = next((", ".join(held.texts(())) for held in self._holding), None)
             self._update(self._core.out.input)
 
     def check_time(self) -> None:
@@ -95,11 +93,10 @@ class Modes:
 
     def _update(self, cause: int, announce: bool = True) -> None:
         core, out = self._core, self._core.out
-        self._freeze(self._paused or self._held is not None)
-        mode = "paused" if self._paused else "held" if self._held else "running"
-        mode, reason = (
-            ("halted", "; ".join(self._halts.values())) if self._halts else (mode, self._held)
-        )
+        held = next((", ".join(line.texts(())) for line in self._holding), None)
+        self._freeze(self._paused or held is not None)
+        mode = "paused" if self._paused else "held" if held else "running"
+        mode, reason = ("halted", "; ".join(self._halts.values())) if self._halts else (mode, held)
         if (mode, reason) == (self.mode, self.reason):
             return
         self.mode, self.reason = mode, reason

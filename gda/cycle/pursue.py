@@ -164,7 +164,7 @@ class Pursuit:
 
     def _no_plan(self, goal: Goal, outcome: NoPlan) -> bool:
         core = self._core
-        informed = core.sensing.surveyed >= max(core.beliefs.epoch, goal.fresh_from)
+        informed = core.sensing.surveyed >= goal.fresh_since(core.beliefs.epoch)
         if goal.status != "blocked" and not informed:
             if not core.sensing.surveying:
                 core.sensing.survey(f"{goal.name} has no plan", goal.cause)

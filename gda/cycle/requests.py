@@ -16,7 +16,7 @@ class Pending:
     request: Request
     cause: int
     due: float
-    attempts: int = 1
+    attempts: int
 
 
 class Requests:
@@ -28,14 +28,12 @@ class Requests:
 
     def send(self, request: Request, cause: int) -> None:
         """A new request for an id replaces the one before."""
-        out = self._out
-        self._open[request.id] = Pending(request, cause, out.now + FIRST_REPEAT)
-        self.waiting_since = min(self.waiting_since, out.now)
-        out.commands.append(request)
+        self.follow_up(request, cause, attempts=1)
+        self._out.commands.append(request)
 
-    def follow_up(self, request: Request, cause: int) -> None:
+    def follow_up(self, request: Request, cause: int, attempts: int = 0) -> None:
         """Send it only if its id has had no answer by the time that a repeat would be due."""
-        self._open[request.id] = Pending(request, cause, self._out.now + FIRST_REPEAT, attempts=0)
+        self._open[request.id] = Pending(request, cause, self._out.now + FIRST_REPEAT, attempts)
         self.waiting_since = min(self.waiting_since, self._out.now)
 
     def replace(self, id_: str, request: Request) -> None:

@@ -62,9 +62,13 @@ class Sensing:
             self._requests.close(id_)
         self.open.clear()
 
+    def shows_restart(self, result: ResultReceived) -> bool:
+        asked, seq = self.open.get(result.id), result.robot_seq
+        return asked is not None and seq is not None and seq < asked.robot_seq
+
     def answer(self, result: ResultReceived) -> None:
         beliefs = self._beliefs
-        if result.robot_seq is not None and result.robot_seq < self.open[result.id].robot_seq:
+        if self.shows_restart(result):
             beliefs.restart_sequence()  # The robot has restarted, and has no `boot` to say so.
         given = beliefs.observe(result)
         if result.status == "running":

@@ -62,19 +62,14 @@ class Timetable:
 
     def _catch_up(self, schedule: Schedule, missed: float, now: float) -> float:
         """The first occurrence after the missed one that can still run."""
-        back = schedule.within or 1.0
-        while (
-            not schedule.within
-            and now - back > missed
-            and schedule.after(now - back, self._start) > now
-        ):
+        if schedule.within:
+            return schedule.after(max(missed, now - schedule.within), self._start)
+        # Each can run until the next is due, so look back for the latest.
+        back = 1.0
+        while now - back > missed and schedule.after(now - back, self._start) > now:
             back *= 2
         first = schedule.after(max(missed, now - back), self._start)
-        while (
-            not schedule.within
-            and first <= now
-            and (following := schedule.after(first, self._start)) <= now
-        ):
+        while first <= now and (following := schedule.after(first, self._start)) <= now:
             first = following
         return first
 

@@ -66,4 +66,4 @@ class Verifier:
         return [fact for fact in facts if fact[0] in changeable or fact[0] in known] or facts.copy()
 
     def _stale(self, goal: Goal, facts: list[Fact]) -> list[Fact]:
-        return self._core.sensing.stale(facts, max(self._core.beliefs.epoch, goal.fresh_from))
+        return self._core.sensing.stale(facts, goal.fresh_since(self._core.beliefs.epoch))

@@ -32,6 +32,9 @@ class Action:
     def params(self) -> Params:
         return self.pre.params
 
+    def apply(self, state: State, args: Args) -> None:
+        state.update(self.effects.changes(state, args))
+
     def price(self, state: State, args: Args) -> float:
         return _price(self.cost, state, args)
 

@@ -79,7 +79,7 @@ class DeadEnds:
         for end in self._kept + self._loop + self._decisive:
             for step in end.trail.items() if end.trail else ():
                 if isinstance(step, Step):
-                    state.update(step.action.effects.changes(state, step.args))
+                    step.action.apply(state, step.args)
             obstacle = replace(end.describe(), within=_path(end.within))
             state.undo(root)
             key = obstacle.unmet or obstacle.subject

@@ -105,7 +105,7 @@ class Decomposition:
             if not _known(args) or not work.action.pre.admits(state, args):
                 return None
             mark = state.mark()
-            state.update(work.action.effects.changes(state, args))
+            work.action.apply(state, args)
             if self._always and broken(self._always, state):
                 state.undo(mark)
                 return None
@@ -204,7 +204,7 @@ class Decomposition:
                 continue
             longer, self._ends.searching = trail, None
             for action, args in found:
-                state.update(action.effects.changes(state, args))
+                action.apply(state, args)
                 step = Step(action, args, (), branch, todo, todo)
                 longer = Trail(step, longer, longer.steps + 1 if longer else 1)
             yield todo, longer
@@ -243,7 +243,7 @@ def _why_stuck(
         return Obstacle((), f"{words(work.name, shown)} has an argument that is not known exactly")
     for lacking in unmet(work.action.pre, state, args):
         return Obstacle((), words(work.name, args), lacking)
-    state.update(work.action.effects.changes(state, args))
+    work.action.apply(state, args)
     invariant = broken(always, state)
     assert invariant
     return Obstacle.breach(words(work.name, args), invariant, state)
@@ -266,7 +266,7 @@ def _assemble(
             steps.append(item)
             cost += item.action.price(state, item.args)
             if priced:
-                state.update(item.action.effects.changes(state, item.args))
+                item.action.apply(state, item.args)
         elif item.condition.parts:
             guards.append(item)
     return Plan(tuple(steps), tuple(guards), start, cost, always)

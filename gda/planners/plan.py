@@ -125,7 +125,7 @@ class Plan:
                 if not all(r.condition.admits(state, r.args) for r in self.relies_on(position)):
                     return False
                 if step := self.ready(position):
-                    state.update(step.action.effects.changes(state, step.args))
+                    step.action.apply(state, step.args)
                     if self.always and broken(self.always, state):
                         return False
             return True
@@ -135,7 +135,7 @@ class Plan:
     def is_safe(self, state: State, step: Step) -> bool:
         """Whether taking the step from `state`, which is left as it was, keeps the invariants."""
         mark = state.mark()
-        state.update(step.action.effects.changes(state, step.args))
+        step.action.apply(state, step.args)
         safe = broken(self.always, state) is None
         state.undo(mark)
         return safe

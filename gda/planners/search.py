@@ -61,7 +61,7 @@ class Search:
         """What stopped it nearest to the goal, once it has run out of states."""
         self._nearest = math.inf
 
-    @property
+    @cached_property
     def resources(self) -> Mapping[str, int]:
         return resources(self._grounder.model, self._goal, self._always)
 
@@ -150,7 +150,7 @@ class Search:
                 return None
             operator = left.pop(found)
             moves.append((operator.action, operator.args))
-            state.update(operator.action.effects.changes(state, operator.args))
+            operator.action.apply(state, operator.args)
             if invariant := broken(self._always, state):
                 self._note(estimate, partial(Obstacle.breach, operator.text, invariant, state))
                 return None

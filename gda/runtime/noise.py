@@ -59,7 +59,7 @@ class NoiseFilter:
             self._swallowed.clear()
         answer = isinstance(event, ResultReceived)
         if isinstance(event, ResultReceived):
-            if not self._cycle.awaits(event.id):
+            if not self._cycle.awaits(event):
                 return event  # The cycle ignores its facts, so they say nothing here either.
             if self._cycle.shows_restart(event):
                 self._swallowed.clear()
