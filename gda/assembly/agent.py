@@ -98,7 +98,8 @@ class Agent:
         if self._transport:
             raise GdaError("this agent is running already")
         robot = robot or Simulator()
-        transport = self._connect(robot)
+        cycle = self.cycle()
+        transport = self._connect(robot, cycle)
         model = self.knowledge.model
         schedules = [goal.schedule for goal in model.goals.values() if goal.schedule]
         if isinstance(transport, SimulatedTransport):
@@ -127,7 +128,7 @@ class Agent:
             while self._early:
                 transport.deliver(self._early.pop(0))
             try:
-                return await Loop(self.cycle(), transport, sinks).run(
+                return await Loop(cycle, transport, sinks).run(
                     started, until_done, duration or math.inf
                 )
             finally:
@@ -158,7 +159,7 @@ class Agent:
         else:
             self._early.append(delivery)
 
-    def _connect(self, robot: Simulator | Robot | Broker | Transport) -> Transport:
+    def _connect(self, robot: Simulator | Robot | Broker | Transport, cycle: Cycle) -> Transport:
         model = self.knowledge.model
         if isinstance(robot, Simulator):
             return SimulatedTransport(robot.world(self.knowledge))
@@ -167,7 +168,10 @@ class Agent:
         if isinstance(robot, Broker):
             from gda.runtime.mqtt import MqttTransport
 
-            return MqttTransport(robot, model.name, TO_AGENT, "agent")
+            link = MqttTransport(robot, model.name, TO_AGENT, "agent")
+            if self.knowledge.devices:
+                link.attach(self.knowledge.devices, model, cycle.beliefs.state)
+            return link
         return robot
 
 

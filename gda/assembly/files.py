@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -21,18 +21,23 @@ from gda.knowledge.model import Model
 from gda.knowledge.schema import KnowledgeSpec
 from gda.knowledge.specs import Lines, about, section, validate
 from gda.knowledge.words import is_name
+from gda.runtime.mapping.schema import MappingSpec
+from gda.runtime.vda5050.schema import VehicleSpec
 from gda.simulation.scenario import Scenario, build_scenario
 from gda.simulation.schema import SimulationSpec
 
 if TYPE_CHECKING:
     from gda.cycle.core import Core
     from gda.inference.diagnosis import Diagnosis
+    from gda.runtime.devices.device import DeviceKind
 
 
 class FileSpec(KnowledgeSpec):
     """A gda knowledge file."""
 
     diagnosis: DiagnosisSpec | None = about("How the causes of trouble are ranked and told apart.")
+    mqtt: MappingSpec | None = about("Devices that have topics of their own.")
+    vda5050: VehicleSpec | None = about("A vehicle that speaks VDA 5050.")
     agent: AgentSpec = section("How the agent plans, watches and retries.")
     simulation: SimulationSpec = section("How the simulated world differs from all this.")
 
@@ -54,6 +59,7 @@ class Knowledge:
     document: Mapping[str, Any]
     foundation: Foundation
     diagnosis: Diagnosis | None = None
+    devices: tuple[DeviceKind, ...] = ()
 
     @property
     def inquiries(self) -> tuple[InquiryKind, ...]:
@@ -61,7 +67,8 @@ class Knowledge:
 
     @cached_property
     def digest(self) -> str:
-        said = self.spec.model_dump_json(exclude={"simulation", "agent"}, exclude_defaults=True)
+        deployment = {"simulation", "agent", "mqtt", "vda5050"}
+        said = self.spec.model_dump_json(exclude=deployment, exclude_defaults=True)
         said += "".join(sorted(self.foundation.texts))
         said += self.diagnosis.text if self.diagnosis else ""
         # Tables are not in the spec, but what they say is in the initial state.
@@ -85,12 +92,24 @@ def assemble(*layers: Path | Mapping[str, Any]) -> Knowledge:
     causes = spec.diagnosis.cause_names() if spec.diagnosis else ()
     model = build_model(spec, document, name, foundation, causes)
     scenario = build_scenario(spec.simulation, document, ("simulation",), model)
-    if spec.diagnosis is None:
-        return Knowledge(model, scenario, spec, document, foundation)
-    from gda.inference.reading import read_diagnosis
+    diagnosis = None
+    if spec.diagnosis:
+        from gda.inference.reading import read_diagnosis
 
-    diagnosis = read_diagnosis(spec.diagnosis, document, model)
-    return Knowledge(model, scenario, spec, document, foundation, diagnosis)
+        diagnosis = read_diagnosis(spec.diagnosis, document, model)
+    devices = tuple(_devices(spec, document, model))
+    return Knowledge(model, scenario, spec, document, foundation, diagnosis, devices)
+
+
+def _devices(spec: FileSpec, document: Mapping[str, Any], model: Model) -> Iterator[DeviceKind]:
+    if spec.vda5050:
+        from gda.runtime.vda5050 import reading as vehicle
+
+        yield vehicle.read_device(spec.vda5050, document, model)
+    if spec.mqtt:
+        from gda.runtime.mapping import reading as mapping
+
+        yield mapping.read_device(spec.mqtt, document, model)
 
 
 def _diagnostician(diagnosis: Diagnosis, core: Core) -> Inquiry:

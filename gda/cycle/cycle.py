@@ -17,7 +17,7 @@ from gda.cycle.reasoning import Reasoning
 from gda.cycle.settings import Limits, Phases
 from gda.cycle.timetable import Timetable
 from gda.knowledge.model import Model
-from gda.knowledge.values import to_json
+from gda.knowledge.values import Json, to_json
 
 Failing: TypeAlias = Literal["all", "stuck", "none"]
 """Which of the goals that are live at the end of a run count as failed."""
@@ -117,6 +117,19 @@ class Cycle:
         if not self.surveyed:
             return bool(agenda.history) and not (agenda.live or self._timetable.deferred)
         return self._is_idle and self._core.blocking.settled and agenda.idle
+
+    def health(self) -> dict[str, Json]:
+        """`trouble` is why the robot cannot be counted on just now, if it cannot."""
+        core, active = self._core, self._core.agenda.active
+        unheard = None if self.surveyed else "the robot has not answered yet"
+        return {
+            "mode": self._modes.mode,
+            "goal": active.name if active else None,
+            "goals": len(core.agenda.live),
+            "blocked": len(core.agenda.blocked),
+            "actions": [flight.step.text for flight in core.dispatcher.flights.values()],
+            "trouble": self._link.silence or unheard,
+        }
 
     def finish(self, now: float, failing: Failing) -> events.Entry:
         """The result of the run, as the last entry of its trace."""

@@ -129,7 +129,8 @@ class _Definitions(LineReader):
             if isinstance(amount.node, Const) and amount.value(self.objects, pre.names) < 0:
                 raise self.error((*route, key), f"a {key} cannot be negative")
         cost = amounts.get("cost", action.cost)
-        return replace(action, cost=cost, duration=amounts.get("duration"), timeout=spec.timeout)
+        timed = replace(action, cost=cost, duration=amounts.get("duration"), timeout=spec.timeout)
+        return replace(timed, repeatable=spec.repeatable)
 
     def event(self, name: str, spec: schema.EventSpec, route: Route) -> Event:
         pre, effects = self._change(spec, route, open=True)

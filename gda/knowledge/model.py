@@ -30,6 +30,8 @@ class Action:
     cost: Amount | None = None
     duration: Amount | None = None
     timeout: float = 60.0
+    repeatable: bool | None = None
+    """Whether doing it twice is harmless; `None` if the file does not say."""
     waits: bool = False
     """The built-in `wait`, which the agent does itself. Its one argument is in seconds."""
 

@@ -92,6 +92,10 @@ class ActionSpec(_ChangeSpec):
     cost: Text | None = about("What search minimises: a number or an expression; 1 by default.")
     duration: Text | None = about("How long the simulator takes over it; 1s by default.")
     timeout: Seconds = about("When the agent asks after it, and cancels it.", 60)
+    repeatable: bool | None = about(
+        "Whether it may be sent again when it may have run already. By default only as a"
+        " `finally` step or a rule's `do`."
+    )
 
 
 class EventSpec(_ChangeSpec):

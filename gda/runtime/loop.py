@@ -31,6 +31,7 @@ class Loop:
     def __init__(self, cycle: Cycle, transport: Transport, sinks: Sequence[Sink]) -> None:
         self._cycle, self._transport, self._sinks = cycle, transport, list(sinks)
         self._wire = Wire(transport)
+        transport.health = cycle.health
         self._entries: list[Entry] = []
         self._timer: asyncio.TimerHandle | None = None
         self._noise = NoiseFilter(cycle)

@@ -16,10 +16,14 @@ import orjson
 
 from gda.cycle.events import Connected, Disconnected, MessageIgnored
 from gda.errors import BrokerError
+from gda.knowledge.model import Model
+from gda.knowledge.state import State
 from gda.knowledge.values import Json
 from gda.runtime.broker import Broker
-from gda.runtime.protocol import parse
-from gda.runtime.transport import Transport
+from gda.runtime.devices.device import DeviceKind, Port
+from gda.runtime.devices.switchboard import Switchboard
+from gda.runtime.protocol import TO_ROBOT, parse
+from gda.runtime.transport import Delivery, Message, Transport
 
 KEEPALIVE = 10
 _TIMEOUT = 5.0
@@ -48,6 +52,37 @@ class MqttTransport(Transport):
         self._keeper: asyncio.Task[None] | None = None
         self._sending: set[asyncio.Task[None]] = set()
         self._held: deque[_Held] = deque(maxlen=_OUTBOX_SIZE)
+        self._board: Switchboard | None = None
+
+    def attach(self, devices: Sequence[DeviceKind], model: Model, beliefs: State) -> None:
+        """Have devices take the requests that are theirs. Call it before `open`."""
+        port = Port(
+            model,
+            beliefs,
+            self._publish_raw,
+            lambda *sent: self.deliver(Message(*sent)),
+            lambda *why: self.deliver(MessageIgnored(*why)),
+            self.now,
+            self.wall_time,
+        )
+        self._board = Switchboard(devices, port)
+
+    def _publish_raw(self, topic: str, payload: bytes, qos: int) -> None:
+        async def publish(client: aiomqtt.Client) -> None:
+            with contextlib.suppress(aiomqtt.MqttError):
+                await client.publish(topic, payload, qos)
+
+        if self._client:
+            task = asyncio.create_task(publish(self._client))
+            self._sending.add(task)
+            task.add_done_callback(self._sending.discard)
+
+    async def receive(self, until: float) -> Delivery | None:
+        if self._board is None:
+            return await super().receive(until)
+        if self._board.due() <= self.now():
+            self._board.tick()
+        return await super().receive(min(until, self._board.due()))
 
     async def open(self) -> None:
         first = asyncio.get_running_loop().create_future()
@@ -68,6 +103,8 @@ class MqttTransport(Transport):
                 await task
 
     def send(self, leaf: str, payload: dict[str, Json]) -> None:
+        if self._board and leaf in TO_ROBOT and self._board.request(leaf, payload):
+            return
         keep = (leaf, payload) if leaf in _KEPT else None
         if self._client and len(self._sending) < _OUTBOX_SIZE:
             self._spawn(self._client, leaf, orjson.dumps(payload), keep)
@@ -106,6 +143,8 @@ class MqttTransport(Transport):
             except (aiomqtt.MqttError, UnicodeError) as error:
                 if not first.done():
                     raise BrokerError(f"cannot use the broker at {self._broker}: {error}") from None
+                if self._client and self._board:
+                    self._board.disconnected()
                 if self._client:
                     self.deliver(Disconnected(f"lost the broker at {self._broker}"))
             finally:
@@ -148,6 +187,7 @@ class MqttTransport(Transport):
 
     async def _greet(self, client: aiomqtt.Client) -> None:
         topics = [self._prefix + leaf for leaf in self._leaves]
+        topics += self._board.topics if self._board else []
         granted = await client.subscribe([(topic, 1) for topic in topics])
         for topic, code in zip(topics, granted, strict=True):
             if getattr(code, "value", code) >= 0x80:  # type: ignore[operator]
@@ -158,12 +198,20 @@ class MqttTransport(Transport):
         held, self._held = self._held, deque(maxlen=_OUTBOX_SIZE)
         for leaf, payload in held:
             self.send(leaf, payload)
+        if self._board:
+            self._board.connected()
         self.deliver(Connected())
 
     def _take(self, message: aiomqtt.Message) -> None:
         leaf = message.topic.value.removeprefix(self._prefix)
-        if not message.retain or leaf.rpartition("/")[2] == "agent":
-            self.deliver(parse(leaf, message.payload))
+        if self._board and leaf not in self._leaves:
+            self._board.receive(message.topic.value, message.payload, message.retain)
+            self._wake()
+        elif not message.retain or leaf.rpartition("/")[2] == "agent":
+            parsed = parse(leaf, message.payload)
+            if self._board and leaf == "result" and isinstance(parsed, Message):
+                parsed = self._board.from_robot(parsed)
+            self.deliver(parsed)
         elif leaf != "robot":
             self.deliver(MessageIgnored(leaf, "it was retained, so it may be long out of date"))
         # A robot's retained status is old news: the survey on connecting finds out for sure.

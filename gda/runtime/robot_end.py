@@ -47,6 +47,17 @@ class RobotEnd:
         """Read the facts, and call `answer` with them."""
         raise NotImplementedError
 
+    def recall(self, id_: str, action: Action, args: Args, cancel: bool) -> None:
+        """The agent has restarted, and asks after an action that it sent before, or cancels it.
+
+        A robot that may have started it can `adopt` it, or conclude it as `uncertain`.
+        """
+        self.conclude(id_, "cancelled" if cancel else "unknown")
+
+    def adopt(self, id_: str) -> None:
+        """Count the action as running from now on."""
+        self._results[id_] = {"id": id_, "status": "running"}
+
     def handle(self, message: Message) -> None:
         try:
             request = _Request.model_validate(message.payload)
@@ -59,7 +70,7 @@ class RobotEnd:
             self.stop(id_)
         elif known:
             self._send("result", known)
-        elif message.leaf != "command":
+        elif message.leaf != "command" and request.action is None:
             self.conclude(id_, "cancelled" if message.leaf == "cancel" else "unknown")
         elif request.expires is not None and request.expires < self._clock():
             self.conclude(id_, "failed", "the command had expired")
@@ -69,11 +80,14 @@ class RobotEnd:
             except WordingError as error:
                 self.conclude(id_, "failed", str(error))
                 return
-            self._results[id_] = {"id": id_, "status": "running"}
-            self.start(id_, action, args)
+            if message.leaf == "command":
+                self.adopt(id_)
+                self.start(id_, action, args)
+            else:
+                self.recall(id_, action, args, message.leaf == "cancel")
 
     def conclude(self, id_: str, status: str, reason: str | None = None, **news: Json) -> None:
-        """`news` is what a message may bring: `facts`, `objects` and `forget`."""
+        """`news` is what a message may bring: `facts`, `objects`, `forget` and `uncertain`."""
         result: dict[str, Json] = {"id": id_, "status": status, **news}
         if reason:
             result["reason"] = reason

@@ -6,6 +6,7 @@ import asyncio
 import math
 import time
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from gda.cycle.events import Input, RunEnded
@@ -34,6 +35,8 @@ class Transport:
         self._waiter: asyncio.Future[None] | None = None
         self._origin = time.time() - time.monotonic()
         self._turn_ends = 0.0
+        self.health: Callable[[], dict[str, Json]] = dict
+        """How the agent is, for a link that tells others."""
 
     async def open(self) -> None:
         """Connect, and deliver `Connected`."""

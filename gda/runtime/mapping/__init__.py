@@ -1,0 +1,1 @@
+"""The `mqtt` section: any device's topics as facts and actions."""

@@ -1,0 +1,1 @@
+"""VDA 5050, the MQTT standard for warehouse vehicles."""
