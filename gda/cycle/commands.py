@@ -25,11 +25,16 @@ class Sense:
 @dataclass
 class Query:
     id: str
+    action: str | None = None
+    """With `args`, given for what an earlier run sent: a device in this process has forgotten."""
+    args: list[Json] | None = None
 
 
 @dataclass
 class Cancel:
     id: str
+    action: str | None = None
+    args: list[Json] | None = None
 
 
 @dataclass

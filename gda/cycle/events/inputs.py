@@ -68,6 +68,7 @@ class ResultReceived(Observed):
     id: str = ""
     status: str = ""
     reason: str | None = None
+    uncertain: bool | None = None
 
 
 class GoalRequested(Input):
