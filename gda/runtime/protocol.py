@@ -44,6 +44,7 @@ class _Result(_Report):
     id: _Text
     status: Literal["running", "succeeded", "failed", "cancelled", "unknown"]
     reason: NotRequired[Json]
+    uncertain: NotRequired[bool | None]
 
 
 @with_config(_CHECKED)
@@ -133,8 +134,10 @@ class Wire:
         if leaf == "observe":
             return events.Observed(*news, boot, fields.get("seq"))
         reason = str(fields["reason"])[:1000] if fields.get("reason") else None
+        status = fields["status"]
+        uncertain = True if fields.get("uncertain") and status != "succeeded" else None
         return events.ResultReceived(
-            *news, boot, fields.get("seq"), fields["id"], fields["status"], reason
+            *news, boot, fields.get("seq"), fields["id"], status, reason, uncertain
         )
 
     def write(self, command: commands.Command) -> None:
@@ -148,10 +151,9 @@ class Wire:
                 transport.send("command", start)
             case commands.Sense():
                 transport.send("sense", {"id": command.id, "variables": command.variables})
-            case commands.Query():
-                transport.send("query", {"id": command.id})
-            case commands.Cancel():
-                transport.send("cancel", {"id": command.id})
+            case commands.Query() | commands.Cancel():
+                asked = {key: value for key, value in vars(command).items() if value is not None}
+                transport.send("query" if isinstance(command, commands.Query) else "cancel", asked)
             case commands.TellStatus() | commands.TellMode():
                 told = {key: value for key, value in vars(command).items() if value is not None}
                 transport.send("mode" if "mode" in told else "goal-status", told)
