@@ -134,6 +134,10 @@ class Agent:
             finally:
                 self._transport, self._has_run = None, True
 
+    def health(self) -> dict[str, Any] | None:
+        """How it is just now, as its retained status says; `None` unless it is running."""
+        return self._transport.health() if self._transport else None
+
     def add_goal(self, name: str, **goal: Any) -> None:
         """Ask for a goal, with the keys of a `goal` message. The trace says what becomes of it."""
         self._deliver(Message("goal", {"name": name, **goal}))

@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     from gda.inference.diagnosis import Diagnosis
     from gda.runtime.devices.device import DeviceKind
 
+DEPLOYMENT = {"simulation", "agent", "mqtt", "vda5050"}
+"""The sections that say how to run the knowledge, and are no part of it."""
+
 
 class FileSpec(KnowledgeSpec):
     """A gda knowledge file."""
@@ -67,8 +70,7 @@ class Knowledge:
 
     @cached_property
     def digest(self) -> str:
-        deployment = {"simulation", "agent", "mqtt", "vda5050"}
-        said = self.spec.model_dump_json(exclude=deployment, exclude_defaults=True)
+        said = self.spec.model_dump_json(exclude=DEPLOYMENT, exclude_defaults=True)
         said += "".join(sorted(self.foundation.texts))
         said += self.diagnosis.text if self.diagnosis else ""
         # Tables are not in the spec, but what they say is in the initial state.
@@ -97,11 +99,11 @@ def assemble(*layers: Path | Mapping[str, Any]) -> Knowledge:
         from gda.inference.reading import read_diagnosis
 
         diagnosis = read_diagnosis(spec.diagnosis, document, model)
-    devices = tuple(_devices(spec, document, model))
+    devices = tuple(read_devices(spec, document, model))
     return Knowledge(model, scenario, spec, document, foundation, diagnosis, devices)
 
 
-def _devices(spec: FileSpec, document: Mapping[str, Any], model: Model) -> Iterator[DeviceKind]:
+def read_devices(spec: FileSpec, document: Mapping[str, Any], model: Model) -> Iterator[DeviceKind]:
     if spec.vda5050:
         from gda.runtime.vda5050 import reading as vehicle
 
