@@ -1,0 +1,62 @@
+"""A schedule of faults, drawn from a seed."""
+
+from dataclasses import dataclass, field
+from random import Random
+
+PHASES = ("before the commit", "after the commit", "amid the sends")
+
+
+@dataclass(frozen=True)
+class Faults:
+    """With no arguments, nothing goes wrong. Times are shares of the mission's `span`."""
+
+    seed: int = 0
+    lost: float = 0
+    doubled: float = 0
+    late: float = 0
+    """The chance of each for one message. A late one is overtaken by those after it."""
+    latest: float = 0
+    crashes: dict = field(default_factory=dict)
+    """The phase at which the agent dies, by the number of the journal write."""
+    kills: tuple = ()
+    """The times at which it dies whatever it is doing."""
+    downtimes: tuple = (1.0,)
+    outages: tuple = ()
+    """When the broker goes away, and for how many seconds."""
+    reboots: tuple = ()
+    """Likewise for the robot, which forgets its ids."""
+    has_boot: bool = True
+    has_seq: bool = True
+    has_will: bool = True
+    nagging: bool = False
+
+
+def draw(seed):
+    dice = Random(seed)
+
+    def spells(counts, longest):
+        return tuple(
+            (dice.random() ** 2, dice.uniform(0.1, dice.choice(longest)))
+            for _ in range(dice.choice(counts))
+        )
+
+    crashes, write = {}, 0
+    for _ in range(dice.choice([0, 1, 2, 3, 5, 8])):
+        write += dice.randint(1, dice.choice([2, 6, 15]))
+        crashes[write] = dice.choice(PHASES)
+    return Faults(
+        seed,
+        lost=dice.choice([0, 0.03, 0.1, 0.25]),
+        doubled=dice.choice([0, 0.1, 0.3]),
+        late=dice.choice([0, 0.1, 0.4]),
+        latest=dice.choice([0.3, 2, 8]),
+        crashes=crashes,
+        kills=tuple(dice.random() for _ in range(dice.choice([0, 1, 2]))),
+        downtimes=tuple(dice.uniform(0.01, dice.choice([0.2, 2, 2, 10, 80])) for _ in range(5)),
+        outages=spells([0, 0, 1, 2], [1, 10, 10, 80]),
+        reboots=spells([0, 0, 0, 1, 2], [1, 10]),
+        has_boot=dice.random() < 0.65,
+        has_seq=dice.random() < 0.65,
+        has_will=dice.random() < 0.65,
+        nagging=dice.random() < 0.3,
+    )

@@ -1,0 +1,27 @@
+"""Which mission a seed stands for, and the sweep that crashes at every journal write."""
+
+from dataclasses import replace
+
+from ordeal import missions
+from ordeal.faults import PHASES, draw
+from ordeal.virtual import Stage
+
+# The bundled worlds are slower, and have fewer steps that could show a fault.
+ROTA = (*missions.OWN * 3, *missions.BUNDLED)
+
+
+def stage(mission, faults, **options):
+    return Stage(mission, faults, **options)
+
+
+def seeded(seed, **options):
+    return stage(ROTA[seed % len(ROTA)], draw(seed), **options)
+
+
+def sweep(mission, faults):
+    """The same schedule again for each of its journal writes, with a crash in each phase of it."""
+    whole = stage(mission, faults)
+    whole.play()
+    for write in range(1, whole.writes + 1):
+        for phase in PHASES:
+            yield stage(mission, replace(faults, crashes={write: phase}))
