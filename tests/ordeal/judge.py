@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 
@@ -63,7 +64,7 @@ def _run_twice(mission, record):
 
 def _at_once(mission, record):
     ordinary = [deed for deed in record.deeds if not mission.is_urgent(deed.step)]
-    for earlier, later in zip(ordinary, ordinary[1:], strict=False):
+    for earlier, later in pairwise(ordinary):
         if later.began < earlier.ended:
             yield f"two at once: {later.step} began at {later.began:.2f}, during {earlier.step}"
 

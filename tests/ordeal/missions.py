@@ -22,6 +22,10 @@ class Want:
     """How many goals have names that begin like this: a schedule's occurrences."""
     ends: str = "achieved"
 
+    @property
+    def is_kept(self):
+        return self.ends == "maintained"
+
     def lacks(self, world):
         return {k: v for k, v in self.facts.items() if world.state.get(tuple(k.split())) != v}
 

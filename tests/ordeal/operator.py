@@ -10,16 +10,15 @@ ENDED = ("achieved", "failed", "dropped", "refused")
 class Operator:
     """One who `nags` goes on until the goal has ended. One who does not would let it get lost."""
 
-    def __init__(self, mission, timeline, record, send, nags=False):
+    def __init__(self, mission, timeline, record, send, nags=False, speed=1):
         self._timeline, self._record, self._send, self._nags = timeline, record, send, nags
         self._open, self._controls, self._numbers = {}, deque(), count(1)
         self.listing = None
         for time, leaf, payload in mission.orders:
-            timeline.at(time, self.ask, leaf, payload)
+            timeline.at(time / speed, self.ask, leaf, payload)
 
-    @property
-    def content(self):
-        return not self._open
+    def look(self):
+        self._send("goal", {"list": True})
 
     def ask(self, leaf, payload):
         request = {"id": f"request {next(self._numbers)}", **payload}
@@ -31,12 +30,12 @@ class Operator:
         self._begin(leaf, request)
 
     def hear(self, leaf, payload):
+        if leaf == "goals":
+            self.listing = payload
         _, request = self._open.get(payload.get("id"), (None, None))
         if request is None:
             return
-        if leaf == "goals":
-            self.listing = payload
-        elif leaf == "mode":
+        if leaf == "mode":
             if request["request"] == "resume" and "still applies" in payload.get("reason", ""):
                 return
             self._controls.popleft()

@@ -13,8 +13,8 @@ REPEATS_AFTER = 30
 class Body(SimulatedRobot):
     """The hardware: it runs whatever it is given, and notes that."""
 
-    def __init__(self, mission, world, timeline, record):
-        super().__init__(world, timeline, self.report)
+    def __init__(self, mission, world, timeline, record, speed=1):
+        super().__init__(world, timeline, self.report, speed)
         self.mission, self.timeline, self.record = mission, timeline, record
         self.deeds = {}
 
@@ -45,8 +45,10 @@ class Body(SimulatedRobot):
 class Robot(Body):
     """It speaks the native protocol, with or without `boot` and `seq`."""
 
-    def __init__(self, mission, world, timeline, record, send, has_boot=True, has_seq=True):
-        super().__init__(mission, world, timeline, record)
+    def __init__(
+        self, mission, world, timeline, record, send, has_boot=True, has_seq=True, speed=1
+    ):
+        super().__init__(mission, world, timeline, record, speed)
         self._transmit, self._has_seq, self._seqs = send, has_seq, count(1)
         self.boot = "boot 0" if has_boot else None
         self._boots, self._reported = count(1), {}
@@ -61,6 +63,8 @@ class Robot(Body):
 
     def take(self, leaf, payload):
         id_ = payload["id"]
+        if "action" in payload:
+            self.record.steps[id_] = step_of(payload)
         is_strange = leaf in ("query", "cancel") and id_ not in self._results
         if is_strange and not (self.boot and self.addressed.get(id_, self.boot) == self.boot):
             self.record.unknowable.append(id_)

@@ -48,7 +48,7 @@ class Stage:
             timeline.at(share * mission.span, self._lose_broker, seconds)
         for share, seconds in faults.reboots:
             timeline.at(share * mission.span, self._lose_robot, seconds)
-        timeline.at(mission.end - 1, self.operator.ask, "goal", {"list": True})
+        timeline.at(mission.end - 1, self.operator.look)
         timeline.at(mission.end, self._finish)
 
     def make_robot(self):
