@@ -1,1 +1,1 @@
-"""gda as an engine inside other planning frameworks."""
+"""gda with other people's frameworks: as their planner, or as the agent in their simulator."""

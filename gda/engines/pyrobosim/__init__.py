@@ -1,0 +1,1 @@
+"""A robot of a pyrobosim world, with knowledge that is derived from that world."""
