@@ -9,16 +9,21 @@ if TYPE_CHECKING:
     from gda.assembly.planning import plan
     from gda.cycle.explain import Cause
     from gda.domains.catalogue import load
+    from gda.engines.gymnasium import GymnasiumRobot as GymnasiumRobot
+    from gda.engines.pyrobosim.robot import PyrobosimRobot as PyrobosimRobot
     from gda.errors import BrokerError, GdaError, InputError
     from gda.expectations.order import partial_order
     from gda.inference.effort import Impossible, NoAnswer, TooHard
     from gda.planners.plan import NoPlan, Plan
     from gda.runtime.broker import Broker
-    from gda.runtime.functions import Robot
+    from gda.runtime.functions import ActionFailed, Robot
+    from gda.runtime.serving import serve
     from gda.verification.files import verify
     from gda.verification.verdict import Rejected, Valid
 
+# Names that need an extra are not listed, so that `import *` works without it.
 __all__ = [
+    "ActionFailed",
     "Agent",
     "Broker",
     "BrokerError",
@@ -41,6 +46,7 @@ __all__ = [
     "load_network",
     "partial_order",
     "plan",
+    "serve",
     "verify",
 ]
 
@@ -52,12 +58,15 @@ _HOMES = {
     "assembly.planning": ("plan",),
     "cycle.explain": ("Cause",),
     "domains.catalogue": ("load",),
+    "engines.gymnasium": ("GymnasiumRobot",),
+    "engines.pyrobosim.robot": ("PyrobosimRobot",),
     "errors": ("BrokerError", "GdaError", "InputError"),
     "expectations.order": ("partial_order",),
     "inference.effort": ("Impossible", "NoAnswer", "TooHard"),
     "planners.plan": ("NoPlan", "Plan"),
     "runtime.broker": ("Broker",),
-    "runtime.functions": ("Robot",),
+    "runtime.functions": ("ActionFailed", "Robot"),
+    "runtime.serving": ("serve",),
     "verification.files": ("verify",),
     "verification.verdict": ("Rejected", "Valid"),
 }

@@ -16,6 +16,7 @@ _COLOURS = {
     **dict.fromkeys(
         ["failed", "blocked", "refused", "no plan", "timeout", "abort", "halted", "broken"], "red"
     ),
+    **dict.fromkeys(["warning", "flood"], "yellow"),
     "goal": "cyan",
     "plan": "blue",
     "achieved": "green",
