@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from functools import partial
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from gda.assembly.files import Knowledge
 from gda.assembly.options import AgentSpec
@@ -19,19 +19,23 @@ from gda.cycle.events import Entry, RunEnded, RunStarted, StopRequested
 from gda.cycle.explain import RuleExplainer
 from gda.cycle.formulate import RuleFormulator
 from gda.cycle.settings import Phases
-from gda.errors import GdaError
+from gda.errors import GdaError, InputError
 from gda.knowledge.schedule import DAY
 from gda.knowledge.specs import validate
 from gda.planners.hierarchical import HierarchicalPlanner
 from gda.runtime.broker import Broker
 from gda.runtime.functions import FunctionTransport, Robot
+from gda.runtime.keeper import Keeper
 from gda.runtime.loop import Loop, Sink
 from gda.runtime.protocol import TO_AGENT
 from gda.runtime.simulated import SimulatedTransport
 from gda.runtime.story import Story
-from gda.runtime.trace import TraceFile, record
+from gda.runtime.trace import Trace, TraceFile, record
 from gda.runtime.transport import Delivery, Message, Transport
 from gda.simulation.world import World
+
+if TYPE_CHECKING:
+    from gda.runtime.journal import Journal
 
 
 @dataclass(frozen=True)
@@ -88,13 +92,19 @@ class Agent:
         *,
         until_done: bool | None = None,
         duration: float | None = None,
-        trace: str | Path | None = None,
+        trace: str | Path | Trace | None = None,
+        state: str | Path | Journal | bool | None = None,
+        fresh: bool = False,
         story: TextIO | None = None,
         verbose: bool = False,
         publish_trace: bool = False,
         on_event: Callable[[dict[str, Any]], object] | None = None,
     ) -> RunEnded:
-        """Run for `duration` seconds, or until no goal can progress, or until `stop` is called."""
+        """Run for `duration` seconds, or until no goal can progress, or until `stop` is called.
+
+        `state` is the folder for the journal, which against a broker is the user's unless it is
+        `False`. With `fresh`, what an earlier run left there is discarded.
+        """
         if self._transport:
             raise GdaError("this agent is running already")
         robot = robot or Simulator()
@@ -113,9 +123,15 @@ class Agent:
         run = f"seed{robot.seed}" if isinstance(robot, Simulator) else secrets.token_hex(6)
         started = RunStarted(self.knowledge.model.name, run, self.knowledge.digest, settings)
         with ExitStack() as stack:
-            sinks: list[Sink] = (
-                [stack.enter_context(closing(TraceFile(Path(trace))))] if trace else []
-            )
+            keeper = None
+            if journal := self._journal(robot, state, fresh):
+                stack.callback(journal.close)
+                keeper = Keeper(cycle, self.knowledge.digest, journal)
+                left = journal.take_stored()
+                started = replace(
+                    started, stored=left or None, elsewhere=journal.elsewhere() or None
+                )
+            sinks: list[Sink] = [stack.enter_context(closing(TraceFile(trace)))] if trace else []
             if story:
                 sinks.append(
                     Story(story, verbose, partial(_time_of_day, model.zone) if schedules else None)
@@ -128,7 +144,7 @@ class Agent:
             while self._early:
                 transport.deliver(self._early.pop(0))
             try:
-                return await Loop(cycle, transport, sinks).run(
+                return await Loop(cycle, transport, sinks, keeper).run(
                     started, until_done, duration or math.inf
                 )
             finally:
@@ -162,6 +178,22 @@ class Agent:
             self._transport.deliver(delivery)
         else:
             self._early.append(delivery)
+
+    def _journal(
+        self, robot: object, state: str | Path | Journal | bool | None, fresh: bool
+    ) -> Journal | None:
+        if state is False or (state is None and not isinstance(robot, Broker)):
+            return None
+        if not isinstance(state, str | Path | bool | None):
+            return state
+        from gda.runtime.journal import Journal, default_folder, place_of
+
+        if state == "":
+            raise InputError("name a folder for the agent's state")
+        folder = default_folder() if state is None or state is True else state
+        # A simulated world ended with its run, so nothing of that run is left to go on with.
+        fresh = fresh or isinstance(robot, Simulator)
+        return Journal(folder, self.knowledge.model.name, place_of(robot), fresh)
 
     def _connect(self, robot: Simulator | Robot | Broker | Transport, cycle: Cycle) -> Transport:
         model = self.knowledge.model

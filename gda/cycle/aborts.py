@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from gda.cycle.commands import TellStatus
+from gda.cycle import doubts
 from gda.cycle.core import Core
 from gda.cycle.dispatch import Flight, failure_reason
-from gda.cycle.events import Aborted, GoalFailed, ResultReceived, RetryScheduled
+from gda.cycle.events import Aborted, ResultReceived, RetryScheduled
 from gda.cycle.goals import Abort
 from gda.cycle.settings import TRY_AGAIN_AFTER
 from gda.knowledge.evidence import Unmet, support
-from gda.knowledge.values import is_exact, words
+from gda.knowledge.values import Json, is_exact, stored_args, words
 from gda.planners.steps import Step
 
 
@@ -51,7 +52,7 @@ class Aborts:
             if all(map(is_exact, step.args)):
                 self.open.setdefault(step.text, _Order(abort, step, seq, core.out.now))
             else:
-                self._fail(
+                core.agenda.give_up(
                     abort.name, f"{words(call.name, step.args)} has an unknown argument", seq
                 )
         return aborted
@@ -71,16 +72,21 @@ class Aborts:
 
     def book(self, flight: Flight, result: ResultReceived, seq: int) -> None:
         core, text = self._core, flight.step.text
+        if text not in self.open or self.open[text].due < math.inf:
+            return  # An earlier run sent it, for a goal that is gone.
         order = self.open.pop(text)
         self._postponed.pop(text, None)
         if result.status == "succeeded":
+            return
+        if flight.may_have_run(result) and doubts.may_do_harm(flight.step, protected=True):
+            core.agenda.give_up(order.abort.name, doubts.refusal(flight.step), seq)
             return
         # A command that never arrived has not failed, however often the link loses it.
         order.failures += result.status != "unknown"
         if order.failures > core.limits.retries:
             reason = f"{text} failed {order.failures} times: {failure_reason(flight, result)}"
             if order.failures == core.limits.retries + 1 and result.status != "unknown":
-                self._fail(order.abort.name, reason, seq)
+                core.agenda.give_up(order.abort.name, reason, seq)
             order.due, self._postponed[text] = core.out.now + TRY_AGAIN_AFTER, order
             return
         delay = core.limits.delay(max(order.failures, 1))
@@ -93,7 +99,36 @@ class Aborts:
         orders = [*self.open.values(), *self._postponed.values()]
         return min([order.due for order in orders], default=math.inf)
 
-    def _fail(self, name: str, reason: str, cause: int) -> None:
-        self._core.out.emit(GoalFailed(name, reason), cause)
-        self._core.out.commands.append(TellStatus(name, "failed", None, reason))
-        self._core.agenda.failed.append((name, reason))
+    def stored(self) -> list[Json]:
+        return [
+            (
+                order.abort.rule.name,
+                order.abort.name,
+                order.abort.args,
+                order.step.action.name,
+                order.step.args,
+                order.failures,
+                None if orders is self.open else order.due,
+            )
+            for orders in (self.open, self._postponed)
+            for order in orders.values()
+        ]
+
+    def restore(self, rows: list[Json], time: Callable[[float], float]) -> None:
+        core, cause = self._core, self._core.out.input
+        for rule_name, name, args, action_name, values, failures, due in rows:
+            rule, action = core.model.rules.get(rule_name), core.model.actions.get(action_name)
+            fits = rule and action and len(rule.when.params) == len(args)
+            if not (rule and action and fits and len(action.params) == len(values)):
+                reason = f"{words(action_name, values)} was not done, and the knowledge has changed"
+                core.agenda.give_up(name, reason, cause)
+                continue
+            abort, step = Abort(name, rule, stored_args(args), cause), Step(action, tuple(values))
+            orders, self.ever = self.open if due is None else self._postponed, True
+            when = core.out.now if due is None else time(due)
+            orders[step.text] = _Order(abort, step, cause, when, failures)
+
+    def await_end(self, step: str) -> None:
+        """An earlier run has sent it."""
+        if step in self.open:
+            self.open[step].due = math.inf

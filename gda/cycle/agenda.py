@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 from gda.cycle.commands import TellStatus
-from gda.cycle.events import GoalMerged, GoalRaised, GoalSkipped, RequestId
+from gda.cycle.events import (
+    GoalFailed,
+    GoalMerged,
+    GoalRaised,
+    GoalRestored,
+    GoalSkipped,
+    RequestId,
+)
 from gda.cycle.goals import ASKED, LIFECYCLE, PROPOSED, Goal, Proposal, Status
 from gda.cycle.lineup import Lineup
 from gda.cycle.output import Output
@@ -48,6 +55,8 @@ class Agenda:
         self.skipped: deque[str] = deque(maxlen=LISTED)
         self.history: dict[str, TellStatus] = {}
         """How the latest goal of each name ended."""
+        self.touched: dict[Goal, None] | None = None
+        """The goals whose standing has changed. Kept only for a journal, which empties it."""
         self._by_identity: dict[str, list[Goal]] = {}
         self._timed = Ranking()
         self._undecided = False
@@ -97,43 +106,80 @@ class Agenda:
         }
 
     def _raise(self, proposal: Proposal, identity: str, request_id: RequestId) -> Goal:
-        objective, out = proposal.objective, self._out
-        name, copies = proposal.name, 1
+        objective, name = proposal.objective, self._free_name(proposal.name)
+        raised = GoalRaised(
+            name, objective.text(proposal.args), objective.priority, proposal.source
+        )
+        goal = self._make(proposal, name, identity, self._out.emit(raised, proposal.cause))
+        if request_id is not None:
+            goal.request_ids.append(request_id)
+        self._enter(goal, objective.deadline)
+        if goal.source in ASKED:
+            self._tell(goal, "accepted")
+        return goal
+
+    def revive(self, proposal: Proposal, status: Status, priority: float, deadline: float) -> Goal:
+        """A goal of an earlier run. One that was blocked or at rest is looked at afresh."""
+        objective, args = proposal.objective, proposal.args
+        status = "waiting" if status in ("blocked", "maintained") else status
+        name = self._free_name(proposal.name) if status == "waiting" else proposal.name
+        event = GoalRestored(name, objective.text(args), priority, proposal.source, status)
+        seq = self._out.emit(event, proposal.cause)
+        goal = self._make(proposal, name, objective.identity(args), seq)
+        goal.status, goal.priority, goal.deadline = status, priority, deadline
+        if goal.live:
+            self._enter(goal, None)
+        if status in ("active", "suspended"):
+            self.started[goal] = None
+            self.active = goal if status == "active" else self.active
+        self.reconsider(goal)
+        return goal
+
+    def give_up(self, name: str, reason: str, cause: int, ids: Sequence[RequestId] = ()) -> None:
+        """Say that something has failed which is no live goal."""
+        self._out.emit(GoalFailed(name, reason), cause)
+        self._out.commands += [TellStatus(name, "failed", id_, reason) for id_ in ids or [None]]
+        self.failed.append((name, reason))
+
+    def _free_name(self, wanted: str) -> str:
+        name, copies = wanted, 1
         while name in self.live:
             copies += 1
-            name = f"{proposal.name} #{copies}"
-        wants = objective.text(proposal.args)
-        seq = out.emit(GoalRaised(name, wants, objective.priority, proposal.source), proposal.cause)
-        goal = self.live[name] = Goal(
+            name = f"{wanted} #{copies}"
+        return name
+
+    def _make(self, proposal: Proposal, name: str, identity: str, seq: int) -> Goal:
+        return Goal(
             name,
-            objective,
+            proposal.objective,
             proposal.args,
             identity,
-            objective.priority,
+            proposal.objective.priority,
             self._expect(),
             proposal.source,
-            fresh_from=out.input,
+            fresh_from=self._out.input,
             cause=seq,
             serial=seq,
             start_by=proposal.start_by,
-            request_ids=[] if request_id is None else [request_id],
+            origin=proposal.origin,
         )
-        self.last_raised = out.input
-        self._by_identity.setdefault(identity, []).append(goal)
-        self.limit(goal, objective.deadline)
-        if objective.maintains:
+
+    def _enter(self, goal: Goal, seconds: float | None) -> None:
+        self.live[goal.name], self.last_raised = goal, self._out.input
+        self._by_identity.setdefault(goal.identity, []).append(goal)
+        self.limit(goal, seconds)
+        if goal.objective.maintains:
             self.to_maintain.append(goal)
         if goal.source == "clean-up":
             self.cleaning[goal] = None
-        elif goal.source in ASKED:
-            self._tell(goal, "accepted")
-        return goal
 
     def reconsider(self, goal: Goal | None = None) -> None:
         """Have the choice made again. Name the goal whose standing has changed, if one has."""
         self._undecided = True
         if goal:
             self.lineup.place(goal)
+            if self.touched is not None:
+                self.touched[goal] = None
 
     @property
     def idle(self) -> bool:
@@ -181,8 +227,7 @@ class Agenda:
         before = goal.status
         seq = self._out.emit(LIFECYCLE[before, status].event(goal.name, reason), cause)
         goal.status, goal.reason, goal.woken, goal.cause = status, reason, False, seq
-        self._undecided = True
-        self.lineup.place(goal)
+        self.reconsider(goal)
         if status == "active":
             self.active, self.started[goal] = goal, None
         elif self.active is goal:

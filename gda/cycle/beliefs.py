@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from gda.cycle.events import FactDropped, GoalRequested, Observed
+from gda.cycle.events import FactDropped, GoalRequested, Observed, OldNews
 from gda.cycle.inflow import Inflow
 from gda.cycle.output import Output
 from gda.errors import WordingError
@@ -17,6 +17,8 @@ from gda.knowledge.values import Fact, Json, Value, agrees
 from gda.knowledge.words import require_name
 
 _MOST_READ = 1000
+_HEARSAY = GoalRequested, OldNews
+"""Believed, but it confirms nothing."""
 
 
 class Surprise(NamedTuple):
@@ -80,9 +82,10 @@ class Beliefs:
                     self._drop(name, str(error))
         robot_seq = report.robot_seq if isinstance(report, Observed) else None
         taken, readings = self._readings(report.facts or {}, robot_seq)
+        is_seen = not isinstance(report, _HEARSAY)
         if self.inflow is not None:
             for fact, value in readings.items():
-                self._note(self.inflow, fact, value, isinstance(report, Observed))
+                self._note(self.inflow, fact, value, is_seen)
         self._compare(readings)
         self.state.update(readings)
         for fact in readings if self.inferred else ():
@@ -90,15 +93,17 @@ class Beliefs:
         if robot_seq is not None:
             self.latest_seq = max(self.latest_seq, robot_seq)
             self._robot_seqs.update(dict.fromkeys(readings, robot_seq))
-        if isinstance(report, Observed):
+        if is_seen:
             self._heard = heard = self._out.input
             for fact in readings:
                 self.known_to_robot.add(fact[0])
                 self.reported[fact] = heard
                 self.assumed.pop(fact, None)
-        else:  # An operator's word is believed, but confirms nothing.
+        else:
             for fact in readings:
                 self.reported.pop(fact, None)
+            if isinstance(report, OldNews):
+                self.known_to_robot.update(fact[0] for fact in readings)
         if report.forget:
             self.leaving += report.forget
         return taken
@@ -125,6 +130,18 @@ class Beliefs:
         self.state.set(fact, value)
         for table in self.reported, self._predicted, self.inferred:
             table.pop(fact, None)
+
+    def assume(self, facts: Mapping[Fact, Value]) -> None:
+        """Believe what needs no explaining, though the robot has not borne it out."""
+        facts = {fact: value for fact, value in facts.items() if self.exists(fact)}
+        self.assumed.update(dict.fromkeys(facts))
+        self.take_over(facts)
+
+    def take_over(self, facts: Mapping[Fact, Value]) -> None:
+        for fact, value in facts.items():
+            self.revise(fact, value)
+        if self.inflow is not None:
+            self.inflow.given |= facts
 
     def read(self, key: str, raw: Json) -> tuple[Fact, Value]:
         fact = self._facts.get(key)

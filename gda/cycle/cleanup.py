@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -10,9 +10,9 @@ from gda.cycle.core import Core
 from gda.cycle.goals import Goal, Proposal
 from gda.cycle.interruption import Interruption
 from gda.knowledge.dependencies import involved
-from gda.knowledge.model import Action, Call, Model, Objective, Work
+from gda.knowledge.model import Action, Call, Method, Model, Objective, Work
 from gda.knowledge.state import State
-from gda.knowledge.values import agrees
+from gda.knowledge.values import Fact, Value, agrees
 from gda.planners.plan import Plan
 from gda.planners.steps import Branch, Step, Todo
 
@@ -46,8 +46,13 @@ def is_closing(goal: Goal | None) -> bool:
     return bool(goal and goal.status == "active" and goal.scopes and is_final(goal.step))
 
 
-def leave(goal: Goal) -> None:
+def step_on(goal: Goal, effects: Mapping[Fact, Value]) -> None:
     """A step has succeeded: note the `finally` steps that are done, and the methods that are."""
+    step = goal.step
+    goal.done += 1
+    if not (goal.scopes and step):
+        return
+    goal.worked[step] = effects
     ahead = dict(_scopes(goal.step))
     goal.scopes = {b: (ahead[b].args, ahead[b].stage.final or 0) for b in goal.scopes if b in ahead}
     if not goal.scopes:
@@ -67,11 +72,12 @@ def unwind(core: Core, goal: Goal, reason: str) -> None:
     raised: list[Goal] = []
     for branch, (args, done) in reversed(goal.scopes.items()):
         assert branch.method
-        for work in branch.method.finally_[done:]:
-            objective = Objective(_regardless(work), goal.priority)
-            name = f"clean-up after {branch.text}"
-            raised.append(_owe(core, Proposal(name, objective, args, "clean-up", goal.cause)))
-    used = involved(core.model, *[owed.objective.work for owed in raised])
+        for k in range(done, len(branch.method.finally_)):
+            name, objective = f"clean-up after {branch.text}", owed(branch.method, k, goal.priority)
+            origin = "finally", branch.method.name, k
+            proposal = Proposal(name, objective, args, "clean-up", goal.cause, origin=origin)
+            raised.append(_owe(core, proposal))
+    used = involved(core.model, *[each.objective.work for each in raised])
     undone = frozenset(v for item in used if isinstance(item, Action) for v in item.effects.writes)
     goal.interruption = _interruption(goal, goal.done, undone, core.beliefs.state)
     goal.owed = raised
@@ -79,7 +85,11 @@ def unwind(core: Core, goal: Goal, reason: str) -> None:
         goal.wait.stopper = raised[0]
         goal.wait.if_over = _interruption(goal, goal.done + 1, undone, core.beliefs.state)
     goal.accept_last_step()
-    goal.plan, goal.done, goal.sound_at, goal.uncertain, goal.scopes = None, 0, None, {}, {}
+    goal.plan, goal.done, goal.sound_at, goal.uncertain, goal.scopes = None, 0, None, False, {}
+
+
+def owed(method: Method, position: int, priority: float) -> Objective:
+    return Objective(regardless(method.finally_[position]), priority)
 
 
 def _owe(core: Core, proposal: Proposal) -> Goal:
@@ -114,7 +124,7 @@ def _interruption(goal: Goal, done: int, undone: frozenset[str], state: State) -
     rest = replace(goal.plan, steps=ahead, start=start, closing=goal.plan.closing if start else ())
     worked = {step: effects for step, effects in goal.worked.items() if step not in ahead}
     open_ = [step for step in worked if next(_scopes(step))[0] in unfinished]
-    return Interruption.of(rest, worked, open_, undone, state)
+    return Interruption.of(rest, goal.worked, open_, undone, state)
 
 
 def _is_finished(branch: Branch, ahead: tuple[Step, ...]) -> bool:
@@ -123,7 +133,7 @@ def _is_finished(branch: Branch, ahead: tuple[Step, ...]) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _regardless(work: Work) -> Work:
+def regardless(work: Work) -> Work:
     """Beliefs are at their worst after a failure, so an action goes without its preconditions."""
     if isinstance(work, Call) and work.action:
         return replace(work, action=replace(work.action, pre=work.action.pre.only()))

@@ -10,6 +10,7 @@ from gda.cycle.aborts import Aborts
 from gda.cycle.commands import Command
 from gda.cycle.core import Core
 from gda.cycle.link import Link
+from gda.cycle.memory.parts import Parts
 from gda.cycle.modes import Modes
 from gda.cycle.orders import Orders
 from gda.cycle.pursue import Pursuit
@@ -34,6 +35,9 @@ class Cycle:
         self._timetable = Timetable(core)
         self._reasoning = Reasoning(core, phases, self._modes, self._aborts)
         self._pursuit = Pursuit(core)
+        kept = self._orders, self._modes, self._aborts, self._timetable
+        self.parts = Parts(core, *kept, phases.formulator, self._reasoning.wishes)
+        """For a `Memory`, if there is a journal."""
         self._has_schedules = any(goal.schedule for goal in model.goals.values())
         self._steps = 0
         self.stopping = False
@@ -241,11 +245,18 @@ class Cycle:
                 self._modes.request(event)
             case events.Connected() | events.Disconnected() | events.RobotAnnounced():
                 self._link.change(event)
+            case events.MessagesShed():
+                self._link.recover(event)
             case events.ClockSet():
                 self._timetable.offset, self.due = event.offset, out.now
             case events.RunStarted():
                 out.run = event.run
-                self._timetable.start()
+                if event.stored:
+                    from gda.cycle.memory.restoring import Restorer
+
+                    Restorer(self.parts, event).restore()
+                else:
+                    self._timetable.start()
             case events.StopRequested():
                 self.stopping = True
                 core.dispatcher.interrupt("the agent is stopping", out.input)
@@ -265,7 +276,7 @@ class Cycle:
                     self._aborts.book(flight, result, seq)
         elif result.id in core.sensing.open:
             core.sensing.answer(result)
-        else:
+        elif not core.dispatcher.hear_witness(result):
             core.out.emit(events.ResultIgnored(result.id), core.out.input)
 
     def _keep_time(self) -> None:

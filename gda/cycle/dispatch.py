@@ -16,7 +16,7 @@ from gda.cycle.events import (
     QuerySent,
     ResultReceived,
 )
-from gda.cycle.goals import Goal
+from gda.cycle.goals import Doubt, Goal
 from gda.cycle.output import Output
 from gda.cycle.requests import Requests
 from gda.knowledge.values import Fact, Value, show, to_json
@@ -40,8 +40,33 @@ class Flight:
     deadline: float
     protected: bool
     """It aborts or cleans up, so only its own timeout cancels it, and no pause holds that."""
+    boot: str | None = None
+    """The robot's, at dispatch."""
+    witness: str | None = None
+    """The last id that had succeeded by then."""
     overdue: bool = False
     cancelled: bool = False
+    begun: bool = False
+    """The robot has said that it is running."""
+    missed: bool = False
+    """The robot has been out of touch since, or may have been."""
+    inherited: bool = False
+    """It was sent before the agent restarted."""
+
+    def may_have_run(self, result: ResultReceived) -> bool:
+        """Though it did not succeed: a robot that restarts forgets what it has done."""
+        if result.uncertain is not None or result.status in ("succeeded", "failed"):
+            return bool(result.uncertain) and result.status != "succeeded"
+        if self.boot and result.boot:
+            return self.boot != result.boot
+        if self.missed or (self.begun and result.status == "unknown"):
+            return True
+        return self.witness is not None and (self.overdue or result.status == "unknown")
+
+    def request(self, kind: type[Query | Cancel]) -> Query | Cancel:
+        if not self.inherited:
+            return kind(self.id)
+        return kind(self.id, self.step.action.name, list(map(to_json, self.step.args)))
 
 
 class Dispatcher:
@@ -51,6 +76,11 @@ class Dispatcher:
         self.count = 0
         self.frozen = False
         """While the agent is paused, timeouts do not run."""
+        self.boot: str | None = None
+        """The latest that the robot has sent."""
+        self.witness: str | None = None
+        """The last id that succeeded on a robot that keeps a record of ids."""
+        self._tests: dict[str, list[Doubt]] = {}
 
     def start(self, step: Step, goal: Goal | None, owner: str, cause: int, protected: bool) -> None:
         out, action, state = self._out, step.action, self._beliefs.state
@@ -60,8 +90,10 @@ class Dispatcher:
         seq = out.emit(ActionDispatched(id_, owner, action.name, args), cause)
         effects = action.effects.changes(state, step.args)
         before = state.read(effects)
-        flight = Flight(id_, goal, step, effects, before, seq, out.now + action.timeout, protected)
-        self.flights[id_] = flight
+        deadline = out.now + action.timeout
+        self.flights[id_] = Flight(
+            id_, goal, step, effects, before, seq, deadline, protected, self.boot, self.witness
+        )
         self._beliefs.begin(effects)
         self.count += 1
         out.commands.append(Start(id_, action.name, args, within))
@@ -80,13 +112,30 @@ class Dispatcher:
         if not flight.cancelled:
             flight.cancelled = True
             seq = self._out.emit(CancelSent(flight.id, flight.step.text, reason), cause)
-            self._requests.send(Cancel(flight.id), seq)
+            self._requests.send(flight.request(Cancel), seq)
 
     def query(self, flight: Flight, cause: int) -> None:
         if flight.cancelled:
-            self._requests.send(Cancel(flight.id), cause)
+            self._requests.send(flight.request(Cancel), cause)
         else:
-            self._requests.send(Query(flight.id), self._out.emit(QuerySent(flight.id), cause))
+            self._requests.send(flight.request(Query), self._out.emit(QuerySent(flight.id), cause))
+
+    def test_memory(self, doubt: Doubt, cause: int) -> None:
+        """Ask after the witness. If the robot knows of it, it never had the step in doubt."""
+        id_ = doubt.witness
+        assert id_
+        if id_ not in self._tests:
+            self._requests.send(Query(id_), self._out.emit(QuerySent(id_), cause))
+        if doubt not in self._tests.setdefault(id_, []):
+            self._tests[id_].append(doubt)
+
+    def hear_witness(self, result: ResultReceived) -> bool:
+        """Whether the result answers such a test."""
+        doubts = self._tests.pop(result.id, [])
+        for doubt in doubts:
+            doubt.may_have_run, doubt.witness = result.status != "succeeded", None
+            self._requests.close(result.id)
+        return bool(doubts)
 
     def vet(self, result: ResultReceived) -> ResultReceived:
         """An abort or a clean-up has failed if its own result denies an effect.
@@ -109,6 +158,7 @@ class Dispatcher:
         """Take a result for an action in flight. If it is final, returns the `seq` of its end."""
         flight, out = self.flights[result.id], self._out
         if result.status == "running":
+            flight.begun = True
             self._beliefs.observe(result)
             if not flight.cancelled:
                 self._requests.close(flight.id)
@@ -121,6 +171,7 @@ class Dispatcher:
             ActionEnded(flight.id, flight.step.text, result.status, result.reason), out.input
         )
         if result.status == "succeeded":
+            self.witness = flight.id if result.uncertain is None else self.witness
             self._beliefs.succeed(flight.effects, flight.seq, result.robot_seq)
         else:
             self._beliefs.interrupt(flight.effects)

@@ -13,7 +13,7 @@ from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Model, Rule
 from gda.knowledge.state import State
 from gda.knowledge.syntax import Binding, free
-from gda.knowledge.values import Args, Fact, Value, words
+from gda.knowledge.values import Args, Fact, Json, Value, stored_args, words
 
 Response: TypeAlias = Proposal | Abort
 
@@ -44,6 +44,8 @@ class RuleFormulator:
         self._triggers: Triggers[Rule] = Triggers()
         self._resting: dict[Rule, dict[Args, list[Value]]] = {}
         """For each standing rule, the bindings it has fired for, and the values it saw."""
+        self._stirred: dict[tuple[Rule, Args], None] | None = None
+        """What has changed among those. Kept only for a journal."""
         self._named: dict[Rule, list[int]] = {}
         self._rules = {rule.goal: rule for rule in model.rules.values() if not rule.aborts}
         for rule in model.rules.values():
@@ -87,28 +89,51 @@ class RuleFormulator:
             if rule is None or goal.objective.maintains or args not in self._resting.get(rule, ()):
                 continue
             if _target(rule):
-                del self._resting[rule][args]
+                self._rest(rule, args, None)
             elif not goal.changed.isdisjoint(rule.when.reads):
-                before = self._resting[rule].pop(args)
+                before = self._resting[rule][args]
+                self._rest(rule, args, None)
                 if proposal.repeated or before != _values(rule, state, args):
                     yield from self._fire(rule, rule.when.binding(args), state, goal.cause)
+
+    def recall(self, rows: Iterable[Json]) -> None:
+        self._stirred, rules = {}, {rule.name: rule for rule in self._resting}
+        for name, args, values in rows:
+            self._rest(rules[name], stored_args(args), list(stored_args(values)))
+
+    def changes(self) -> dict[str, Json]:
+        stirred, self._stirred = self._stirred or {}, {}
+        rows: dict[str, Json] = {}
+        for rule, args in stirred:
+            values = self._resting[rule].get(args)
+            rows[repr((rule.name, *args))] = None if values is None else (rule.name, args, values)
+        return rows
+
+    def _rest(self, rule: Rule, args: Args, values: list[Value] | None) -> None:
+        if values is None:
+            del self._resting[rule][args]
+        else:
+            self._resting[rule][args] = values
+        if self._stirred is not None:
+            self._stirred[rule, args] = None
 
     def _fire(self, rule: Rule, binding: Binding, state: State, seq: int) -> list[Response]:
         resting, when = self._resting[rule], rule.when
         holding: Iterable[Args]
         if len(binding) < len(when.names):
             for args in [args for args in resting if not when.admits(state, args)]:
-                del resting[args]
+                self._rest(rule, args, None)
             holding = when.matches(state, binding)
         elif when.admits(state, args := tuple(map(binding.get, when.names))):
             holding = (args,)
         else:
-            resting.pop(args, None)
+            if args in resting:
+                self._rest(rule, args, None)
             return []
         responses: list[Response] = []
         for args in holding:
             if args not in resting and not _is_met(rule, state, args):
-                resting[args] = [] if _target(rule) else _values(rule, state, args)
+                self._rest(rule, args, [] if _target(rule) else _values(rule, state, args))
                 responses += self._respond(rule, args, seq)
         return responses
 

@@ -12,7 +12,7 @@ from gda.cycle.interruption import Interruption
 from gda.expectations.kinds import Expectation
 from gda.knowledge.model import Objective, Rule
 from gda.knowledge.syntax import Const, Param, walk
-from gda.knowledge.values import Args, Fact, Value
+from gda.knowledge.values import Args, Fact, Json, Value
 from gda.planners.plan import Plan
 from gda.planners.steps import Branch, Step, Todo
 
@@ -73,6 +73,7 @@ LIFECYCLE: dict[tuple[Status, Status], Transition] = {
 }
 
 _LIVE = frozenset(source for source, _ in LIFECYCLE)
+_LASTING = "serial", "deadline", "status", "proposals", "request_ids", "origin"
 _UNHINDERED = _LIVE - {"blocked", "maintained"}
 
 
@@ -89,6 +90,8 @@ Source: TypeAlias = Literal[
 ASKED: tuple[Source, ...] = ("file", "schedule", "operator")
 """The sources of goals that people want."""
 PROPOSED: tuple[Source, ...] = ("rule", "motivator")
+Origin: TypeAlias = tuple[Json, ...]
+"""How to make an objective again that the model does not hold: a request, or a `finally` step."""
 
 
 @dataclass(slots=True)
@@ -104,6 +107,7 @@ class Proposal:
     """It is skipped if it has not begun by then."""
     repeated: bool = False
     """Its rule has lapsed and fired again since the goal began."""
+    origin: Origin = ()
 
 
 @dataclass(frozen=True)
@@ -129,6 +133,19 @@ class Wait:
     """What is left of the plan if its time has run out by then."""
 
 
+@dataclass(eq=False)
+class Doubt:
+    """A step that the robot gave no outcome for."""
+
+    step: str
+    effects: Mapping[Fact, Value]
+    before: Mapping[Fact, Value]
+    may_have_run: bool
+    """False once it is known never to have arrived."""
+    witness: str | None
+    """An earlier id. A robot that still has its result has not restarted since."""
+
+
 @dataclass(eq=False, slots=True)
 class Goal:
     name: str
@@ -152,6 +169,7 @@ class Goal:
     proposals: dict[tuple[str, Args], Proposal] = field(default_factory=dict)
     """What rules asked for it, to be told how it ends."""
     request_ids: list[events.RequestId] = field(default_factory=list)
+    origin: Origin = ()
 
     gave_way: bool = False
     """It was last suspended for a goal of its own priority."""
@@ -180,8 +198,11 @@ class Goal:
     last_effects: Mapping[Fact, Value] = field(default_factory=dict)
     """The effects of the last step, until the next starts. If one is denied, the step failed."""
     last_before: Mapping[Fact, Value] = field(default_factory=dict)
-    uncertain: Mapping[Fact, Value] = field(default_factory=dict)
-    """What a step would have changed that the robot has no record of."""
+    doubt: Doubt | None = None
+    uncertain: bool = False
+    """What has been sensed since the doubt arose is still to be looked at."""
+    losses: int = 0
+    """Commands in a row that never reached the robot."""
     changed: set[str] = field(default_factory=set)
     """The variables that its actions have set."""
 
@@ -235,7 +256,7 @@ class Goal:
         terms = self.name, self.objective, self.args, self.identity, self.priority
         fresh = Goal(*terms, expectation, self.source, self.fresh_from, self.cause, begun=True)
         for part in fields(self):
-            if part.name not in ("serial", "deadline", "status", "proposals", "request_ids"):
+            if part.name not in _LASTING:
                 setattr(self, part.name, getattr(fresh, part.name))
 
     def accept_last_step(self) -> None:

@@ -38,6 +38,8 @@ class Interruption:
         found in place, such as a valve that was open already, must have survived the clean-up.
         """
         own = {fact for effects in worked.values() for fact in effects}
+        # A step that was being done again, after an earlier clean-up, is still to come.
+        worked = {step: effects for step, effects in worked.items() if step not in rest.steps}
 
         def found(*reliances: Reliance) -> list[Reliance]:
             parts = [replace(r, condition=part) for r in reliances for part in r.condition.split]

@@ -5,7 +5,14 @@ from __future__ import annotations
 import math
 
 from gda.cycle.core import Core
-from gda.cycle.events import Connected, Disconnected, Observed, ResultReceived, RobotAnnounced
+from gda.cycle.events import (
+    Connected,
+    Disconnected,
+    MessagesShed,
+    Observed,
+    ResultReceived,
+    RobotAnnounced,
+)
 from gda.knowledge.values import show
 
 
@@ -17,7 +24,6 @@ class Link:
         """Why all goals are blocked: requests have gone unanswered for too long."""
         self._lost_at = math.inf
         self._heard_at = -math.inf
-        self._boot: str | None = None
         self._announced = ""
 
     def change(self, event: Connected | Disconnected | RobotAnnounced) -> None:
@@ -37,19 +43,31 @@ class Link:
 
     def hear(self, report: Observed) -> None:
         core = self._core
-        if report.boot is not None and report.boot != self._boot:
-            if self._boot is not None:
+        dispatcher = core.dispatcher
+        if report.boot is not None and report.boot != dispatcher.boot:
+            if dispatcher.boot is not None:
                 core.beliefs.restart_sequence()
                 self.catch_up("the robot restarted")
-            self._boot = report.boot
+            dispatcher.boot = report.boot
         if isinstance(report, ResultReceived):
             self._heard_at = core.out.now
+            if self._announced == "offline" and report.id in core.sensing.open:
+                self._announced = ""
             progress = report.status == "succeeded" or report.id in core.dispatcher.flights
             if self.silence and progress and report.status != "running":
                 self.silence = None
                 self.start_afresh("the robot answers again")
                 for goal in core.agenda.blocked:
                     core.blocking.wake(goal, core.out.input)
+
+    def recover(self, shed: MessagesShed) -> None:
+        """In a flood the broker drops messages too. A survey holds dispatch, so it needs cause."""
+        dispatcher = self._core.dispatcher
+        if shed.lost or shed.over:
+            self.catch_up("messages were shed")
+            return
+        for flight in dispatcher.flights.values():
+            dispatcher.query(flight, self._core.out.input)
 
     def due(self) -> float:
         """A robot is not called silent before it was first heard, nor in an action's timeout."""
@@ -59,7 +77,8 @@ class Link:
         since = min(core.requests.waiting_since, self._lost_at)
         if self.silence or self._heard_at < 0 or core.dispatcher.frozen:
             return math.inf
-        flights = core.dispatcher.flights.values()
+        # A robot may be too busy to answer while it acts, but not one that has said it is gone.
+        flights = () if self._announced == "offline" else core.dispatcher.flights.values()
         return max([since + core.limits.silence, *[flight.deadline for flight in flights]])
 
     def check_silence(self) -> None:
@@ -78,6 +97,7 @@ class Link:
     def catch_up(self, reason: str) -> None:
         core = self._core
         for flight in core.dispatcher.flights.values():
+            flight.missed = True
             core.dispatcher.query(flight, core.out.input)
         core.sensing.survey(reason, core.out.input)
 

@@ -12,8 +12,7 @@ from gda.cycle.goals import Abort
 from gda.cycle.link import Link
 from gda.knowledge.evidence import support
 from gda.knowledge.formulas import Condition
-from gda.knowledge.model import Rule
-from gda.knowledge.values import Fact
+from gda.knowledge.values import Fact, Json
 
 _REMEMBERED = 1000
 _ASK_EVERY = 2.0
@@ -28,7 +27,8 @@ class Modes:
         self._holding: dict[Condition, list[Fact]] = {}
         """The `hold_when` lines in force, with the facts that made them true."""
         self.due = math.inf
-        self._halts: dict[Rule, str] = {}
+        self._halts: dict[str, str] = {}
+        """By the names of their rules."""
         self._frozen_at = 0.0
         self._watched = frozenset[str]().union(*[held.reads for held in core.model.hold_when])
         self._answered: dict[RequestId, None] = {}
@@ -52,8 +52,18 @@ class Modes:
         out.commands.append(TellMode(self.mode, request.id, refusal or self.reason))
 
     def halt(self, abort: Abort, reason: str) -> None:
-        self._halts.setdefault(abort.rule, f"{abort.name}: {reason}")
+        self._halts.setdefault(abort.rule.name, f"{abort.name}: {reason}")
         self._update(abort.cause)
+
+    def stored(self) -> Json:
+        return {"paused": self._paused, "halts": dict(self._halts), "ids": list(self._answered)}
+
+    def restore(self, row: Json) -> None:
+        self._paused, self._halts = row["paused"], dict(row["halts"])
+        self._answered = dict.fromkeys(row["ids"])
+        self._update(self._core.out.input)
+        for flight in self._core.dispatcher.flights.values() if self._paused else ():
+            flight.deadline = self._core.out.now + flight.step.action.timeout
 
     def watch(self, changed: Collection[Fact] | None) -> None:
         if self._watched and (changed is None or any(fact[0] in self._watched for fact in changed)):
@@ -86,7 +96,7 @@ class Modes:
 
     def _still_halted(self) -> str | None:
         """A standing rule rests while its condition holds, and so would not fire again."""
-        for rule in self._halts:
+        for rule in filter(None, map(self._core.model.rules.get, self._halts)):
             for args in () if rule.explanation else rule.when.matches(self._core.beliefs.state, {}):
                 return f"{rule.name} still applies: {', '.join(rule.when.texts(args))}"
         return None

@@ -15,27 +15,33 @@ from gda.knowledge.lines import LineReader
 from gda.knowledge.model import Model, Objective
 from gda.knowledge.schema import GoalSpec
 from gda.knowledge.specs import validate
-from gda.knowledge.values import to_json
+from gda.knowledge.state import State
+from gda.knowledge.values import Json, to_json
 
 MAX_LIVE_GOALS = 10_000
 _EPOCH_FROM = 1e9
 """A deadline above this is a Unix time; nobody means a duration of over thirty years."""
 
 
+def read_objective(model: Model, objects: State, goal: dict[str, Json]) -> Objective:
+    reader = LineReader.over(model, objects, goal)
+    return reader.objective(validate(GoalSpec, goal), (), reader.scope())
+
+
 class Orders:
     def __init__(self, model: Model, beliefs: Beliefs, agenda: Agenda, out: Output) -> None:
         self._model, self._beliefs, self._agenda, self._out = model, beliefs, agenda, out
-        self._answers: dict[RequestId, list[TellStatus]] = {}
+        self.answers: dict[RequestId, list[TellStatus]] = {}
         """For each request id, its first answer and its latest."""
 
     def remember(self) -> None:
         """Note what this step tells operators, so that a repeated id gets the same again."""
         for command in self._out.commands:
             if isinstance(command, TellStatus) and command.id is not None:
-                first, *later = self._answers.pop(command.id, [command])
-                self._answers[command.id] = [first, *(later if command == first else [command])]
-                while len(self._answers) > REMEMBERED + len(self._agenda.live):
-                    del self._answers[next(iter(self._answers))]
+                first, *later = self.answers.pop(command.id, [command])
+                self.answers[command.id] = [first, *(later if command == first else [command])]
+                while len(self.answers) > REMEMBERED + len(self._agenda.live):
+                    del self.answers[next(iter(self.answers))]
 
     def add(self, request: GoalRequested) -> None:
         if self._repeat(request.id):
@@ -58,6 +64,7 @@ class Orders:
         else:
             self._beliefs.observe(request)
             proposal = Proposal(request.name, objective, (), "operator", self._out.input)
+            proposal.origin = "request", request.goal
             self._agenda.add(proposal, request.id)
 
     def drop(self, request: DropRequested) -> None:
@@ -97,7 +104,7 @@ class Orders:
         self._out.commands.append(TellStatus(request.name, "refused", request.id, reason))
 
     def _repeat(self, id_: RequestId) -> bool:
-        answers = self._answers.get(id_, [])
+        answers = self.answers.get(id_, [])
         self._out.commands += answers
         return bool(answers)
 
@@ -127,8 +134,7 @@ class Orders:
                     vocabulary.read_value(vocabulary.read_fact(key, state), raw, state)
                 except WordingError as error:
                     raise InputError(f"facts: {key}: {error}") from None
-            reader = LineReader.over(self._model, state, request.goal)
-            objective = reader.objective(validate(GoalSpec, request.goal), (), reader.scope())
+            objective = read_objective(self._model, state, request.goal)
         finally:
             state.undo(mark)
         if objective.deadline is None or objective.deadline < _EPOCH_FROM:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from gda.cycle import cleanup
 from gda.cycle.core import Core
 from gda.cycle.dispatch import Flight, failure_reason
 from gda.cycle.events import ResultReceived
-from gda.cycle.goals import Goal
+from gda.cycle.goals import Doubt, Goal
 from gda.cycle.inflow import Deed, Outcome
 from gda.knowledge.evidence import support
-from gda.knowledge.values import Fact, Value, agrees
+
+_MOST_LOSSES = 20
 
 
 def book(core: Core, flight: Flight, result: ResultReceived, seq: int) -> None:
@@ -48,6 +47,9 @@ def _book_step(core: Core, goal: Goal, flight: Flight, result: ResultReceived, s
         goal.sound_at = core.beliefs.epoch
     # What goes wrong while people have paused the agent to handle the robot is not held against it.
     counts = not core.dispatcher.frozen or flight.protected
+    may_have_run = flight.may_have_run(result)
+    is_lost = result.status == "unknown" and not result.uncertain
+    goal.losses = goal.losses + 1 if is_lost else 0
     if result.status == "succeeded":
         goal.last_step, goal.last_effects, goal.last_before = (
             flight.step,
@@ -56,36 +58,19 @@ def _book_step(core: Core, goal: Goal, flight: Flight, result: ResultReceived, s
         )
         goal.expectation.advance(flight.effects)
         goal.changed |= flight.step.action.effects.writes
-        step_on(goal, flight.effects)
+        cleanup.step_on(goal, flight.effects)
         if not counts:
             goal.accept_last_step()
+    elif is_lost and goal.losses <= _MOST_LOSSES:
+        pass  # A command that never arrived has not failed.
     elif counts and (flight.overdue or not flight.cancelled or result.status == "failed"):
         goal.fail_step(flight.step.text, failure_reason(flight, result))
-    if result.status == "unknown":
-        variables = core.model.vocabulary.variables
-        goal.uncertain = {
-            fact: value
-            for fact, value in flight.effects.items()
-            if not agrees(value, flight.before[fact], variables[fact[0]].margin)
-        }
-
-
-def resolve(core: Core, goal: Goal) -> None:
-    """The robot has no record of a step. If its effects are there, it is not run twice."""
-    uncertain, goal.uncertain = goal.uncertain, {}
-    state, variables = core.beliefs.state, core.model.vocabulary.variables
-    if goal.step and all(
-        agrees(value, state.get(fact), variables[fact[0]].margin)
-        for fact, value in uncertain.items()
+    if (
+        may_have_run
+        or result.status == "unknown"
+        or (result.status == "cancelled" and flight.overdue)
     ):
-        goal.failures.pop(goal.step.text, None)
-        goal.expectation.advance(uncertain)
-        step_on(goal, uncertain)
-
-
-def step_on(goal: Goal, effects: Mapping[Fact, Value]) -> None:
-    step = goal.step
-    goal.done += 1
-    if goal.scopes and step:
-        goal.worked[step] = effects
-        cleanup.leave(goal)
+        is_told = flight.boot and result.boot  # Whether it has restarted.
+        witness = flight.witness if result.uncertain is None and not is_told else None
+        goal.doubt = Doubt(flight.step.text, flight.effects, flight.before, may_have_run, witness)
+        goal.uncertain = True

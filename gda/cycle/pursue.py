@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 
-from gda.cycle import cleanup, outcomes
+from gda.cycle import cleanup, doubts
 from gda.cycle.core import Core
 from gda.cycle.events import RepairPutOff, RetryScheduled, WaitStarted
 from gda.cycle.goals import Goal, Wait
@@ -41,7 +41,7 @@ class Pursuit:
         if flights and any(cleaning or f.goal in (goal, None) for f in flights.values()):
             return False
         if goal.uncertain and not core.sensing.open:
-            outcomes.resolve(core, goal)
+            doubts.resolve(core, goal)
             return True
         is_unsettled = core.monitor.disturbed is goal or goal.status == "suspended"
         if is_unsettled and not cleaning and self._skipping.skip(goal):
@@ -89,26 +89,27 @@ class Pursuit:
         if goal.plan and goal.plan.always and not goal.plan.is_safe(state, step):
             goal.sound_at = None
             return True
+        protected = goal.source == "clean-up" or (self._has_finally and cleanup.is_final(step))
+        if goal.doubt and goal.doubt.step == step.text:
+            changed = doubts.weigh(core, goal, step, protected)
+            if changed is not None:
+                return changed
         goal.accept_last_step()
-        goal.retry_at, goal.begun, goal.uncertain, goal.tried = None, True, {}, step
+        goal.retry_at, goal.begun, goal.uncertain, goal.tried = None, True, False, step
         if goal.source == "clean-up" and cleanup.is_needless(core, step, state):
-            outcomes.step_on(goal, {})
+            cleanup.step_on(goal, {})
             return True
         if self._has_finally:
             cleanup.enter(core, goal, step)
         if step.action.waits:
             return self._wait(goal, step)
-        protected = goal.source == "clean-up" or (self._has_finally and cleanup.is_final(step))
         core.dispatcher.start(step, goal, goal.name, goal.cause, protected)
         return False
 
     def _wait(self, goal: Goal, step: Step) -> bool:
         out = self._core.out
-        key = (
-            step.todo.stage.work if step.todo else None,
-            step.args,
-            step.parent and step.parent.text,
-        )
+        place = step.todo.stage.index if step.todo else None
+        key = step.parent and step.parent.label, place, *step.args
         if goal.wait is None or goal.wait.key != key:
             goal.wait = Wait(key, max(step.args[0], 0.0))
         goal.wait.stopper = None
@@ -120,7 +121,7 @@ class Pursuit:
             return False
         goal.wait, goal.fresh_from = None, out.input
         goal.asked.clear()
-        outcomes.step_on(goal, {})
+        cleanup.step_on(goal, {})
         return True
 
     def _close_while_held(self, paused: bool) -> bool:
@@ -129,7 +130,7 @@ class Pursuit:
         if not (goal and goal.scopes and goal.plan and goal.step) or core.dispatcher.flights:
             return False
         if goal.uncertain and not core.sensing.open:
-            outcomes.resolve(core, goal)
+            doubts.resolve(core, goal)
             return True
         if goal.step.action.waits:
             goal.accept_last_step()

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable
 from operator import itemgetter
 
-from gda.cycle import cleanup, outcomes
+from gda.cycle import cleanup, doubts
 from gda.cycle.aborts import Aborts
 from gda.cycle.conflicts import Conflicts
 from gda.cycle.core import Core
@@ -31,7 +31,7 @@ class Reasoning:
         self._explain = Explaining(core, phases.explainer, phases.inquiries)
         self._formulator = phases.formulator
         self._invariants, self._maintenance = Invariants(core), Maintenance(core)
-        self._conflicts, self._wishes = Conflicts(core), Wishes(core)
+        self._conflicts, self.wishes = Conflicts(core), Wishes(core)
         self._weighs = bool(core.model.motivators)
         self._is_rich = bool(core.model.always) or self._weighs
         """There is more to see to than plain goals: once true, it stays so."""
@@ -56,7 +56,7 @@ class Reasoning:
         responses += self._formulate(changed)
         stepped, self.stepped = self.stepped, False
         if self._weighs:
-            self._wishes.check(changed)
+            self.wishes.check(changed)
         ended, agenda.just_ended = agenda.just_ended, []
         for goal in ended:
             responses += self._formulator.ended(goal, core.beliefs.state)
@@ -64,7 +64,7 @@ class Reasoning:
             if self._is_rich:
                 self._invariants.ended(goal)
                 self._maintenance.watch.discard(goal)
-                self._wishes.discard(goal)
+                self.wishes.discard(goal)
             cleanup.stop_waits(core, goal)
             core.dispatcher.interrupt(f"its goal is {goal.status}", goal.cause, goal)
         aborted = False
@@ -79,7 +79,7 @@ class Reasoning:
                 latest = core.out.seq
                 goal = agenda.add(response)
                 if goal.source == "motivator":
-                    self._wishes.add(goal)
+                    self.wishes.add(goal)
                 if goal.serial > latest and changes and core.limits.damping:
                     self._conflicts.called_for(goal, changes, stepped, broken=False)
         if self._is_rich or agenda.to_maintain or agenda.lineup.dated.rows or agenda.blocked:
@@ -188,7 +188,7 @@ class Reasoning:
             if core.owing[goal] and goal.uncertain:
                 if core.sensing.open and not core.requests.overdue:
                     continue  # What is owed depends on whether its last step ran.
-                outcomes.resolve(core, goal)
+                doubts.resolve(core, goal)
             if goal.scopes and core.owing[goal] and not cleanup.is_closing(goal):
                 cleanup.unwind(core, goal, goal.reason or "the agent is stopping")
             if not goal.scopes:

@@ -132,6 +132,12 @@ class State:
             if value in names or not names.isdisjoint(fact[1:]):
                 self.set(fact, False if fact[0] in self.closed else None)
 
+    def rank_after_all(self) -> None:
+        """Have objects that arrive from now on come after those that were set with their ranks."""
+        for fact, rank in self.values.items():
+            if fact[0][0] == MEMBER and isinstance(rank, float):
+                self.revisions[fact[0]] = max(self.revisions[fact[0]], int(rank) + 1)
+
     def has_objects_of(self, fact: Fact) -> bool:
         for name in fact[1:]:  # noqa: SIM110 (a generator takes three times as long)
             if (_OBJECTS, name) not in self.values:

@@ -155,6 +155,16 @@ def to_json(value: Value) -> Json:
     return value
 
 
+def stored_value(stored: Json) -> Value:
+    """A value that was written as it stood, in which case an interval is `{low, high}`."""
+    value: Value = Interval(**stored) if isinstance(stored, dict) else stored
+    return value
+
+
+def stored_args(stored: Iterable[Json]) -> Args:
+    return tuple(map(stored_value, stored))
+
+
 def show(value: Value | Json) -> str:
     """A value, or its JSON form, in words."""
     if isinstance(value, str):

@@ -127,6 +127,8 @@ class Step:
     cost: float = 1.0
     lead: tuple[Decision, ...] = ()
     """The decisions since the step before."""
+    has_own_guards: bool = False
+    """They were set, and do not follow from `lead`."""
     _guards: tuple[Reliance, ...] | None = None
     _relied: tuple[Reliance, ...] = field(default=(), init=False)
     _text: str = field(default="", init=False)
@@ -140,7 +142,7 @@ class Step:
 
     @guards.setter
     def guards(self, guards: tuple[Reliance, ...]) -> None:
-        self._guards, self._relied = guards, ()
+        self._guards, self._relied, self.has_own_guards = guards, (), True
 
     @property
     def relied(self) -> tuple[Reliance, ...]:

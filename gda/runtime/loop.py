@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 from gda.cycle.cycle import Cycle, Failing
 from gda.cycle.events import ClockSet, Entry, Input, RunEnded, RunStarted, StopRequested, TimePassed
+from gda.runtime.keeper import Keeper
 from gda.runtime.noise import NoiseFilter
 from gda.runtime.protocol import Wire
 from gda.runtime.transport import Message, Transport
@@ -28,8 +29,15 @@ _FLUSH_AT = 100
 class Loop:
     """Entries reach the sinks a few milliseconds late, so that no command waits for a disk."""
 
-    def __init__(self, cycle: Cycle, transport: Transport, sinks: Sequence[Sink]) -> None:
+    def __init__(
+        self,
+        cycle: Cycle,
+        transport: Transport,
+        sinks: Sequence[Sink],
+        keeper: Keeper | None = None,
+    ) -> None:
         self._cycle, self._transport, self._sinks = cycle, transport, list(sinks)
+        self._keeper = keeper
         self._wire = Wire(transport)
         transport.health = cycle.health
         self._entries: list[Entry] = []
@@ -49,7 +57,10 @@ class Loop:
             await transport.open()
             self._feed(started)
             try:
-                await self._serve(until_done, transport.now() + duration)
+                is_done = await self._serve(until_done, transport.now() + duration)
+                if self._keeper and not self._error:
+                    self._keeper.finish(is_done, transport.now())
+                    self._error = self._keeper.error
             except BaseException:
                 with contextlib.suppress(Exception):
                     self._feed(StopRequested())
@@ -67,12 +78,14 @@ class Loop:
             raise self._error
         return result
 
-    async def _serve(self, until_done: bool, end: float) -> None:
-        cycle, transport = self._cycle, self._transport
+    async def _serve(self, until_done: bool, end: float) -> bool:
+        """Whether it ended as no goal could progress, and not for being stopped."""
+        cycle, transport, is_done = self._cycle, self._transport, False
         while not cycle.stopping:
             if until_done and transport.drained and cycle.done and not transport.has_more():
+                is_done = True
                 if cycle.quiet and not cycle.owes:
-                    return
+                    return True
                 self._feed(StopRequested())
             elif transport.now() >= end or (
                 until_done and transport.drained and cycle.on_hold and transport.has_more() is False
@@ -81,6 +94,7 @@ class Loop:
             else:
                 await self._take(end)
         await self._wind_down()
+        return is_done
 
     async def _wind_down(self) -> None:
         cycle, busy_until = self._cycle, -math.inf
@@ -96,6 +110,8 @@ class Loop:
         """Wait for the next input, and feed it."""
         cycle, transport, noise = self._cycle, self._transport, self._noise
         noise_due = noise.due(transport.now()) if noise.steadies else math.inf
+        if keeper := self._keeper:
+            until = min(until, keeper.due)
         delivery = await transport.receive(min(cycle.due, noise_due, until))
         now = transport.now()
         if abs((offset := transport.wall_time() - now) - self._clock_offset) > 1:
@@ -110,6 +126,9 @@ class Loop:
         # A flood of readings that the filter swallows must not keep timers from firing.
         if now >= cycle.due and (delivery is None or not filtered):
             self._feed(TimePassed())
+        if keeper and now >= keeper.due:
+            keeper.catch_up(now)
+            self._stop_for(keeper.error)
 
     def _feed(self, event: Input) -> None:
         now = self._transport.now()
@@ -117,6 +136,8 @@ class Loop:
             # Asked twice, it waits no longer.
             self._stopped_at = -math.inf if self._cycle.stopping else now
         commands, entries = self._cycle.step(event, now)
+        if keeper := self._keeper:
+            commands = keeper.commit(commands, now)
         for command in commands:
             self._wire.write(command)
         self._entries += entries
@@ -124,6 +145,15 @@ class Loop:
             self._flush()
         elif self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(_FLUSH_AFTER, self._flush)
+        if keeper and keeper.error:
+            self._stop_for(keeper.error)
+
+    def _stop_for(self, error: Exception | None) -> None:
+        """Acting on with no record is not safe, and neither is dying mid-action."""
+        if error and self._error is None:
+            self._error = error
+            if not self._cycle.stopping:
+                self._transport.deliver(StopRequested())
 
     def _flush(self) -> None:
         if self._timer:
@@ -133,8 +163,5 @@ class Loop:
             try:
                 sink(entries)
             except Exception as error:
-                # Acting on with no record is not safe, and neither is dying mid-action.
                 self._sinks.remove(sink)
-                if self._error is None:
-                    self._error = error
-                    self._transport.deliver(StopRequested())
+                self._stop_for(error)

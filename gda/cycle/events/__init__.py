@@ -4,6 +4,7 @@
 # In the order of the cycle, which is also that of the reference page.
 from gda.cycle.events.event import *
 from gda.cycle.events.inputs import *
+from gda.cycle.events.operating import *
 from gda.cycle.events.watching import *
 from gda.cycle.events.explaining import *
 from gda.cycle.events.diagnosing import *

@@ -126,6 +126,17 @@ class ActionEnded(Event):
         return Line(self.status, self.step, routine=True)
 
 
+class DoubtSettled(Event):
+    """The robot gave no outcome for a step, which counts as done all the same."""
+
+    goal: str
+    step: str
+    reason: str
+
+    def tell(self) -> Line | None:
+        return Line("done", f"{self.step}: {self.reason}")
+
+
 class RetryScheduled(Event):
     """A step that failed is tried again after a delay."""
 

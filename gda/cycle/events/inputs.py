@@ -22,6 +22,18 @@ class RunStarted(Input):
     """A digest of the knowledge."""
     settings: dict[str, Json]
     format: int = TRACE_FORMAT
+    stored: dict[str, Json] | None = None
+    """What an earlier run left in the journal."""
+    elsewhere: list[str] | None = None
+    """Other brokers on which a run of this agent is unfinished."""
+
+    def tell(self) -> Line | None:
+        places = ", ".join(self.elsewhere or ())
+        return (
+            Line("note", f"a run on {places} is unfinished, and is left as it is")
+            if places
+            else None
+        )
 
 
 class Connected(Input):
@@ -60,6 +72,10 @@ class Observed(Input):
             return None
         told = [f"{key} is {value}" for key, value in islice(self.facts.items(), 8)]
         return Line("observed", ", ".join(told) + ", ..." * (len(self.facts) > 8), routine=True)
+
+
+class OldNews(Observed):
+    """The robot passed on facts that may be out of date. They are believed, but confirm nothing."""
 
 
 class ResultReceived(Observed):

@@ -45,6 +45,33 @@ class ResumeRefused(Event):
         return Line("refused", f"to resume: {self.reason}")
 
 
+class RunResumed(Event):
+    """An unfinished run goes on, `away` seconds later. If the knowledge has `changed`, only
+    promises do: operators' goals, clean-ups, a halt and schedules."""
+
+    away: float
+    running: list[str]
+    """The actions that were in flight."""
+    changed: bool
+
+    def tell(self) -> Line | None:
+        what = "with changed knowledge" if self.changed else "where it was"
+        return Line("resumed", f"{what}, after {self.away:.0f}s (--fresh starts over)")
+
+
+class GoalRestored(Event):
+    """A goal of the run before, with the `status` that it starts in."""
+
+    goal: str
+    wants: str
+    priority: float
+    source: str
+    status: str
+
+    def tell(self) -> Line | None:
+        return Line("goal", f"{self.goal}: {self.wants} (priority {show(self.priority)}, restored)")
+
+
 class GoalRaised(Event):
     """From the `file`, a `schedule`, `operator`, `rule`, `motivator`, `invariant` or `clean-up`."""
 

@@ -1,0 +1,112 @@
+"""Steps that the robot gave no outcome for, and what shows whether they ran."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from gda.cycle import cleanup
+from gda.cycle.core import Core
+from gda.cycle.events import DoubtSettled
+from gda.cycle.goals import Doubt, Goal
+from gda.knowledge.values import Fact, Value, agrees
+from gda.planners.steps import Step
+
+_ADVICE = "if twice does no harm, declare the action `repeatable: true`"
+
+
+def resolve(core: Core, goal: Goal) -> None:
+    """After sensing: a step whose effects are there is not run twice."""
+    doubt, goal.uncertain = goal.doubt, False
+    verdict = _verdict(core, doubt) if doubt else None
+    if doubt and verdict == "ran" and goal.step and goal.step.text == doubt.step:
+        _count_as_done(core, goal, doubt)
+    elif doubt and (verdict == "did not run" or not doubt.may_have_run):
+        goal.doubt = None
+
+
+def weigh(core: Core, goal: Goal, step: Step, protected: bool) -> bool | None:
+    """Before a step in doubt is sent again. `None` if it may be; else whether anything changed."""
+    doubt = goal.doubt
+    assert doubt
+    if not (doubt.may_have_run and may_do_harm(step, protected)):
+        goal.doubt = None
+        return None
+    unseen = [f for f in _signs(core, doubt) if not _is_seen(core, doubt, f)]
+    if questions := [fact for fact in unseen if fact not in goal.asked]:
+        goal.asked.update(questions)
+        return not core.sensing.ask(questions, f"{step.text} may have run", goal.cause)
+    match _verdict(core, doubt):
+        case "ran":
+            _count_as_done(core, goal, doubt)
+        case "did not run":
+            goal.doubt = None
+            return None
+        case _ if doubt.witness:
+            core.dispatcher.test_memory(doubt, goal.cause)
+            return False
+        case None if unseen:
+            keys = ", ".join(f"'{' '.join(fact)}'" for fact in unseen[:5])
+            reason = f"{step.text} may have run, and the robot does not report {keys}; {_ADVICE}"
+            goal.asked.clear()
+            core.blocking.block(goal, reason, awaits=unseen)
+        case _:
+            core.agenda.move(goal, "failed", goal.cause, refusal(step))
+    return True
+
+
+def may_do_harm(step: Step, protected: bool) -> bool:
+    """If run twice. To be an abort or a clean-up is to be declared harmless."""
+    return not (protected if step.action.repeatable is None else step.action.repeatable)
+
+
+def refusal(step: Step) -> str:
+    return f"{step.text} may have run, and nothing shows whether it did; {_ADVICE}"
+
+
+def _count_as_done(core: Core, goal: Goal, doubt: Doubt) -> None:
+    settled = DoubtSettled(goal.name, doubt.step, "its effects are there")
+    goal.cause, goal.doubt = core.out.emit(settled, goal.cause), None
+    core.beliefs.assume({f: v for f, v in doubt.effects.items() if not _is_seen(core, doubt, f)})
+    goal.failures.pop(doubt.step, None)
+    goal.expectation.advance(doubt.effects)
+    goal.changed |= {fact[0] for fact in doubt.effects}
+    cleanup.step_on(goal, doubt.effects)
+
+
+def _verdict(core: Core, doubt: Doubt) -> Literal["ran", "did not run", "unclear"] | None:
+    """`None` if no effect has been seen, one way or the other."""
+    seen = [fact for fact in _signs(core, doubt) if _is_seen(core, doubt, fact)]
+    if not seen:
+        return None
+    there = [_is(core, fact, doubt.effects[fact]) for fact in seen]
+    if any(there):
+        return "ran" if all(there) else "unclear"
+    # A number may have drifted; but where numbers are all there is, one that moved is a part done.
+    is_plain = any(isinstance(doubt.effects[fact], bool | str) for fact in seen)
+    unmoved = all(doubt.before[f] is not None and _is(core, f, doubt.before[f]) for f in seen)
+    return "did not run" if is_plain or unmoved else "unclear"
+
+
+def _signs(core: Core, doubt: Doubt) -> list[Fact]:
+    """The facts that the step was to change, and that the robot could report."""
+    variables = core.model.vocabulary.variables
+    return [
+        fact
+        for fact, value in doubt.effects.items()
+        if not variables[fact[0]].internal
+        and core.beliefs.exists(fact)
+        and not agrees(value, doubt.before[fact], variables[fact[0]].margin)
+    ]
+
+
+def _is_seen(core: Core, doubt: Doubt, fact: Fact) -> bool:
+    beliefs = core.beliefs
+    if beliefs.state.get(fact) is None or fact in beliefs.inferred:
+        return False
+    has_changed = beliefs.state.get(fact) != doubt.before[fact] and fact in beliefs.reported
+    return has_changed or beliefs.reported.get(fact, 0) >= max(beliefs.epoch, 1)
+
+
+def _is(core: Core, fact: Fact, value: Value) -> bool:
+    margin = core.model.vocabulary.variables[fact[0]].margin
+    return agrees(value, core.beliefs.state.get(fact), margin)

@@ -1,0 +1,74 @@
+"""Commit before send, and what may still be sent once the journal has failed."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from gda.cycle.commands import Command, Start, TellStatus
+from gda.cycle.cycle import Cycle
+from gda.cycle.memory.parts import Rows
+from gda.errors import GdaError
+
+if TYPE_CHECKING:
+    from gda.runtime.journal import Journal
+
+_BELIEFS_WAIT = 5.0
+"""Seconds for which mere readings stay unwritten. A stream of them must not wear out a card."""
+_COMPACTION_WAITS = 0.05
+
+
+class Keeper:
+    def __init__(self, cycle: Cycle, knowledge: str, journal: Journal) -> None:
+        # A simulated run starts sooner without this.
+        from gda.cycle.memory.saving import Memory
+
+        self._memory, self._journal = Memory(cycle.parts, knowledge), journal
+        self.error: GdaError | None = None
+        self.due = math.inf
+        """When it next needs `catch_up`."""
+
+    def commit(self, commands: list[Command], now: float) -> list[Command]:
+        """Store a step. Returns those of its commands that may go out."""
+        if self.error is None:
+            if rows := self._memory.changes(now >= self.due):
+                self._write(rows, now)
+            elif self.due == math.inf and self._memory.is_behind:
+                self.due = now + _BELIEFS_WAIT
+        return commands if self.error is None else self._without_promises(commands)
+
+    def catch_up(self, now: float) -> None:
+        """Do what could wait until the commands had gone."""
+        self.due = math.inf
+        if self.error is None and (rows := self._memory.changes(beliefs=True)):
+            self._write(rows, now)
+        if self.error is None and self._journal.is_long:
+            self.due = math.inf
+            try:
+                self._journal.compact()
+            except GdaError as error:
+                self.error = error
+
+    def finish(self, is_done: bool, now: float) -> None:
+        if self.error is None and (rows := self._memory.ending(is_done)):
+            self._write(rows, now)
+
+    def _write(self, rows: Rows, now: float) -> None:
+        try:
+            self._journal.write(rows)
+        except GdaError as error:
+            self.error = error
+        is_long = self._journal.is_long and self.error is None
+        self.due = min(self.due, now + _COMPACTION_WAITS) if is_long else math.inf
+
+    def _without_promises(self, commands: list[Command]) -> list[Command]:
+        """No work starts and no goal is accepted. A valve that is open still gets closed."""
+        kept: list[Command] = []
+        for command in commands:
+            if isinstance(command, TellStatus) and command.status == "accepted":
+                reason = "the agent cannot store it, and is stopping"
+                kept.append(replace(command, status="refused", reason=reason))
+            elif not isinstance(command, Start) or self._memory.is_protected(command.id):
+                kept.append(command)
+        return kept
