@@ -36,7 +36,7 @@ class Timetable:
     def start(self, stored: Json = None, shift: float = 0.0, goes_on: bool = False) -> None:
         """`stored` is an earlier run's, whose times are `shift` behind."""
         core, now = self._core, self._core.out.now
-        kept, deferred = stored or ({}, [])
+        kept, deferred = stored if stored else (dict[str, Json](), [])
         for name, label, source, start_by in deferred if goes_on else ():
             self.deferred.append((name, label, source, (start_by or math.inf) + shift))
         for name in [] if goes_on else [n for n in core.model.goals if n not in self._schedules]:
