@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+VEHICLE := examples/vda5050
 
 .PHONY: demo test lint bench clean
 
 demo: .venv/installed
 	@$(BIN)/gda run courier
 
-test: .venv/installed-dev mosquitto lint
+test: .venv/installed-dev mosquitto $(VEHICLE)/node_modules/.installed lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: .venv/installed-dev
@@ -19,6 +20,8 @@ bench: .venv/installed mosquitto
 	$(BIN)/python -m compileall -q gda
 	$(BIN)/python benchmarks/cycles.py
 	$(BIN)/python benchmarks/latency.py
+	$(BIN)/python benchmarks/inbound.py
+	$(BIN)/python benchmarks/fleet.py
 	$(BIN)/python benchmarks/missions.py
 	$(BIN)/python benchmarks/blocks.py
 	$(BIN)/python benchmarks/cancel.py
@@ -27,11 +30,15 @@ bench: .venv/installed mosquitto
 	$(BIN)/python benchmarks/executive.py
 
 clean:
-	rm -rf .venv .mypy_cache .pytest_cache .ruff_cache
+	rm -rf .venv .mypy_cache .pytest_cache .ruff_cache $(VEHICLE)/node_modules
 
-.PHONY: mosquitto
-mosquitto:
-	@sh scripts/system.sh mosquitto
+.PHONY: mosquitto node
+mosquitto node:
+	@sh scripts/system.sh $@
+
+$(VEHICLE)/node_modules/.installed: $(VEHICLE)/package-lock.json | node
+	cd $(VEHICLE) && npm ci --ignore-scripts --no-audit --no-fund --loglevel error
+	@touch $@
 
 $(BIN)/pip:
 	@sh scripts/system.sh venv $(PYTHON)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what pip cannot, if it is missing: `system.sh mosquitto` or `system.sh venv PYTHON`.
+# Installs what pip cannot, if it is missing: `system.sh mosquitto`, `system.sh node` or `system.sh venv PYTHON`.
 set -eu
 PATH="$PATH:/usr/sbin:/usr/local/sbin:/opt/homebrew/sbin"
 
@@ -25,6 +25,10 @@ install() {
 case "$1" in
 mosquitto)
     has mosquitto || install mosquitto
+    ;;
+node)
+    has node || if has brew; then install node; else install nodejs; fi
+    has npm || install npm
     ;;
 venv)
     "$2" -c 'import sys; sys.exit(sys.version_info < (3, 11))' || {
