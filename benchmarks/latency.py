@@ -1,26 +1,22 @@
 """From an observation to the next command over Mosquitto, beside a bare aiomqtt round trip.
 
-One client plays the robot for two other processes in turn: `gda run` with its trace on, and a
-program that only answers each observation with a command. Both see the same messages at QoS 1.
+One client plays the robot for two other processes in turn: `gda run` with its journal and trace on,
+and a program that only answers each observation with a command. Both see the same messages at
+QoS 1. The ratio is of the medians of 30 pairs of blocks, with its 95% interval.
 """
 
 import asyncio
 import json
-import socket
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from itertools import product
-from pathlib import Path
 
-import aiomqtt
+from beside import BLOCKS, PATIENCE, WARM_UP, bench, connect, describe_disk, gda, python, shown
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from mosquitto import Mosquitto
+from gda.experiments.intervals import ratio
 
-BLOCKS, ROUNDS_A_BLOCK, WARM_UP = 20, 25, 2
+ROUNDS_A_BLOCK = 20
 PAUSES = {"idle": 0.01, "busy": 0.0}
 """Seconds before each message: from an idle start, as on a robot, and back to back."""
 TARGET = 2.0
@@ -41,11 +37,6 @@ rules:
   respond: {{when: [alarm $z], goal: {{achieve: [not alarm $z]}}}}
 initial: [position = z0]
 """
-
-
-def connect(port):
-    nodelay = (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return aiomqtt.Client("127.0.0.1", port, socket_options=[nodelay])
 
 
 async def echo(port):
@@ -99,55 +90,45 @@ class Robot:
 
 
 async def compare(folder, broker, zones, pause):
+    """For each side, its blocks of samples."""
     file = folder / "sentry.yaml"
     file.write_text(SENTRY.format(zones=", ".join(f"z{i}" for i in range(zones))))
     times = {"sentry": [], "bare": []}
-    async with connect(broker.port) as client:
+    async with connect(broker.port) as client, asyncio.timeout(PATIENCE):
         await client.subscribe([("gda/+/command", 1), ("gda/+/sense", 1)])
         robot = Robot(client, pause)
         listener = asyncio.create_task(robot.listen())
-        peers = [
-            start("-m", "gda", "run", file, "--broker", broker.url, "--trace", folder / "t.jsonl"),
-            start(__file__, "echo", str(broker.port)),
-        ]
-        try:
+        with gda(folder, broker, "run", file), python(folder, __file__, "echo", broker.port):
             ready = set()
             while len(ready) < 2:
                 ready.add(await robot.answer((await robot.inbox.get())[1]))
             for block in range(BLOCKS + WARM_UP):
-                for name, samples in times.items():
-                    for i in range(ROUNDS_A_BLOCK):
-                        sample = await robot.round(name, f"z{(block * ROUNDS_A_BLOCK + i) % zones}")
-                        samples += [sample] * (block >= WARM_UP)
-        finally:
-            listener.cancel()
-            for peer in peers:
-                peer.terminate()
-                peer.wait()
-    return times
-
-
-def start(*arguments):
-    quiet = subprocess.DEVNULL
-    return subprocess.Popen([sys.executable, *arguments], stdout=quiet, stderr=quiet)
+                turns = range(block * ROUNDS_A_BLOCK, (block + 1) * ROUNDS_A_BLOCK)
+                for name in sorted(times, reverse=block % 2):
+                    times[name].append([await robot.round(name, f"z{i % zones}") for i in turns])
+        listener.cancel()
+    return [blocks[WARM_UP:] for blocks in times.values()]
 
 
 def main():
-    print("| Zones | Link | From | gda: median, 95% (ms) | Bare: median, 95% (ms) | Ratio |")
+    print(describe_disk())
+    print("| Objects | Link | From | gda: median, 95% (ms) | Bare: median, 95% (ms) | Ratio |")
     print("|---|---|---|---|---|---|")
     ratios = []
     for zones, (link, pause) in product([10, 10_000], PAUSES.items()):
-        with tempfile.TemporaryDirectory() as folder, Mosquitto(Path(folder)) as broker:
-            times = asyncio.run(compare(Path(folder), broker, zones, pause))
-        for column, case in enumerate(["an observation that raises a goal", "an action's result"]):
-            ours, bare = (
-                statistics.quantiles([sample[column] * 1e3 for sample in samples], n=20)
-                for samples in times.values()
-            )
-            ratios.append(ours[9] / bare[9])
-            cells = [f"{ms[9]:.2f}, {ms[18]:.2f}" for ms in (ours, bare)]
-            print(f"| {zones:,} | {link} | {case} | {' | '.join(cells)} | {ratios[-1]:.2f} |")
-    return 0 if max(ratios) <= TARGET else 1
+        with bench() as (folder, broker):
+            sides = asyncio.run(compare(folder, broker, zones, pause))
+        for column, case in enumerate(["An observation", "A result"]):
+            medians, cells = [], []
+            for blocks in sides:
+                samples = [[sample[column] * 1e3 for sample in block] for block in blocks]
+                medians.append([statistics.median(block) for block in samples])
+                ms = statistics.quantiles([one for block in samples for one in block], n=20)
+                cells.append(f"{ms[9]:.2f}, {ms[18]:.2f}")
+            ratios.append(ratio(*medians))
+            row = f"{zones:,}", link, case, *cells, shown(ratios[-1])
+            print(f"| {' | '.join(row)} |", flush=True)
+    return 0 if all(one.value <= TARGET for one in ratios) else 1
 
 
 if __name__ == "__main__":
