@@ -5,10 +5,13 @@ if TYPE_CHECKING:
     from gda.assembly.agent import Agent, Simulator
     from gda.assembly.exporting import export
     from gda.assembly.files import Knowledge, define
+    from gda.assembly.fleet import Fleet
+    from gda.assembly.metrics import Metrics
     from gda.assembly.networks import load_network
     from gda.assembly.planning import plan
     from gda.cycle.explain import Cause
     from gda.domains.catalogue import load
+    from gda.domains.roster import load_fleet
     from gda.engines.gymnasium import GymnasiumRobot as GymnasiumRobot
     from gda.engines.pyrobosim.robot import PyrobosimRobot as PyrobosimRobot
     from gda.errors import BrokerError, GdaError, InputError
@@ -17,7 +20,9 @@ if TYPE_CHECKING:
     from gda.planners.plan import NoPlan, Plan
     from gda.runtime.broker import Broker
     from gda.runtime.functions import ActionFailed, Robot
+    from gda.runtime.segments import read_trace
     from gda.runtime.serving import serve
+    from gda.runtime.trace import Trace
     from gda.verification.files import verify
     from gda.verification.verdict import Rejected, Valid
 
@@ -28,10 +33,12 @@ __all__ = [
     "Broker",
     "BrokerError",
     "Cause",
+    "Fleet",
     "GdaError",
     "Impossible",
     "InputError",
     "Knowledge",
+    "Metrics",
     "NoAnswer",
     "NoPlan",
     "Plan",
@@ -39,13 +46,16 @@ __all__ = [
     "Robot",
     "Simulator",
     "TooHard",
+    "Trace",
     "Valid",
     "define",
     "export",
     "load",
+    "load_fleet",
     "load_network",
     "partial_order",
     "plan",
+    "read_trace",
     "serve",
     "verify",
 ]
@@ -54,10 +64,13 @@ _HOMES = {
     "assembly.agent": ("Agent", "Simulator"),
     "assembly.exporting": ("export",),
     "assembly.files": ("Knowledge", "define"),
+    "assembly.fleet": ("Fleet",),
+    "assembly.metrics": ("Metrics",),
     "assembly.networks": ("load_network",),
     "assembly.planning": ("plan",),
     "cycle.explain": ("Cause",),
     "domains.catalogue": ("load",),
+    "domains.roster": ("load_fleet",),
     "engines.gymnasium": ("GymnasiumRobot",),
     "engines.pyrobosim.robot": ("PyrobosimRobot",),
     "errors": ("BrokerError", "GdaError", "InputError"),
@@ -67,6 +80,8 @@ _HOMES = {
     "runtime.broker": ("Broker",),
     "runtime.functions": ("ActionFailed", "Robot"),
     "runtime.serving": ("serve",),
+    "runtime.segments": ("read_trace",),
+    "runtime.trace": ("Trace",),
     "verification.files": ("verify",),
     "verification.verdict": ("Rejected", "Valid"),
 }

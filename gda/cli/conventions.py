@@ -17,6 +17,13 @@ class Exit(IntEnum):
     NO_BROKER = 4
 
 
+def status_of(error: Exception) -> Exit:
+    from gda.errors import BrokerError, InputError
+
+    statuses: dict[type, Exit] = {InputError: Exit.BAD_INPUT, BrokerError: Exit.NO_BROKER}
+    return statuses.get(type(error), Exit.FAILED)
+
+
 class Duration(click.ParamType):  # type: ignore[type-arg]
     name = "duration"
 

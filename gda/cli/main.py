@@ -10,6 +10,7 @@ from gda.cli import (
     diagnose,
     experiment,
     export,
+    fleet,
     goal,
     init,
     pause,
@@ -19,19 +20,18 @@ from gda.cli import (
     sim,
     verify,
 )
-from gda.cli.conventions import Exit
+from gda.cli.conventions import Exit, status_of
 
 
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        from gda.errors import BrokerError, GdaError, InputError
+        from gda.errors import GdaError
 
         try:
             return super().invoke(ctx)
         except GdaError as error:
             click.echo(error, err=True)
-            statuses = {InputError: Exit.BAD_INPUT, BrokerError: Exit.NO_BROKER}
-            ctx.exit(statuses.get(type(error), Exit.FAILED))
+            ctx.exit(status_of(error))
         except OSError as error:
             if error.errno != errno.ENOSPC:
                 raise
@@ -46,6 +46,7 @@ class _Group(click.Group):
         diagnose.diagnose,
         experiment.experiment,
         export.export,
+        fleet.fleet,
         goal.goal,
         init.init,
         pause.pause,

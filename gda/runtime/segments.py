@@ -58,7 +58,9 @@ def read_trace(path: str | Path) -> Iterator[dict[str, Any]]:
 
 
 def _heading(file: BinaryIO) -> dict[str, Any]:
-    line = file.readline(2**20)
+    line = file.readline(100)
+    if line.startswith(OPENINGS) and not line.endswith(b"\n"):
+        line += file.readline()
     file.seek(0)
     try:
         return dict(orjson.loads(line)) if line.startswith(OPENINGS) else {}

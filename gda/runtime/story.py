@@ -57,3 +57,14 @@ class Story:
         if self._colour:
             label = click.style(label, fg=_COLOURS.get(fields["label"]), bold=True)
         return f"{self._clock(fields['time'])}  {label} {printable(fields['event'])}".rstrip()
+
+
+class Voice:
+    """A stream for one story among many: each line starts with who tells it."""
+
+    def __init__(self, stream: TextIO, name: str) -> None:
+        self._stream, self._name = stream, name
+        self.flush, self.isatty = stream.flush, stream.isatty
+
+    def write(self, line: str) -> int:
+        return self._stream.write(f"{self._name} {line}")
