@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from gda.cycle.agenda import Agenda
 from gda.cycle.beliefs import Beliefs
@@ -13,11 +14,13 @@ from gda.cycle.events import DiscrepancyDetected
 from gda.cycle.goals import Goal
 from gda.cycle.output import Output
 from gda.expectations.bounds import bounds
+from gda.expectations.gauges import Gauges
 from gda.expectations.outlook import Break, Outlook, lacks
 from gda.knowledge.evidence import Unmet
 from gda.knowledge.model import Call
 from gda.knowledge.state import MEMBER, Change
 from gda.knowledge.values import Fact, Interval, Json, agrees, show, to_json
+from gda.planners.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Monitor:
         self._beliefs, self._agenda, self._out = beliefs, agenda, out
         self._flights = dispatcher.flights
         self._found = _Findings()
+        self._gauges = WeakKeyDictionary[Plan, Gauges]()
         self.count = 0
         self.disturbed: Goal | None = None
         """The goal that has the robot, if anything unforeseen has happened since it planned."""
@@ -110,7 +114,11 @@ class Monitor:
                 or beliefs.state.get(fact) is not None
             )
         ]
-        if not (outlook and suspects) or goal.uncertain or not outlook.may_read(suspects):
+        if (
+            not (outlook and suspects)
+            or goal.uncertain
+            or not self._may_break(goal, outlook, suspects)
+        ):
             return
         goal.expectation.review()
         breaks = outlook.breaks([fact for fact in suspects if fact[0][0] != MEMBER])
@@ -136,6 +144,17 @@ class Monitor:
             found.breaks[goal] = blamed
             if is_distant:
                 found.distant.add(goal)
+
+    def _may_break(self, goal: Goal, outlook: Outlook, facts: list[Fact]) -> bool:
+        """A quick look, so that a stream of readings does not have the plan run for each."""
+        plan, state = outlook.plan, outlook.state
+        gauges = self._gauges.get(plan) or self._gauges.setdefault(plan, Gauges())
+        checks = gauges.checks(plan, state, outlook.next, facts)
+        if checks is None or goal in self._found.goals:
+            return outlook.may_read(facts)
+        if checks:
+            goal.expectation.review()
+        return not all(part.admits(state, args) for part, args, _ in checks)
 
     def check(self, goal: Goal, surprising_only: bool = False) -> bool:
         """Whether all holds that the goal's next step relies on; what does not is a finding.
