@@ -1,6 +1,6 @@
 """A schedule of faults, drawn from a seed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 
 PHASES = ("before the commit", "after the commit", "amid the sends")
@@ -29,6 +29,8 @@ class Faults:
     has_seq: bool = True
     has_will: bool = True
     nagging: bool = False
+    careless: bool = False
+    """The robot answers `cancelled` to a cancel for an id of which it has no record."""
 
 
 def draw(seed):
@@ -44,7 +46,7 @@ def draw(seed):
     for _ in range(dice.choice([0, 1, 2, 3, 5, 8])):
         write += dice.randint(1, dice.choice([2, 6, 15]))
         crashes[write] = dice.choice(PHASES)
-    return Faults(
+    faults = Faults(
         seed,
         lost=dice.choice([0, 0.03, 0.1, 0.25]),
         doubled=dice.choice([0, 0.1, 0.3]),
@@ -60,3 +62,5 @@ def draw(seed):
         has_will=dice.random() < 0.65,
         nagging=dice.random() < 0.3,
     )
+    # One that forgets in silence and then says `cancelled` would simply be lying.
+    return replace(faults, careless=dice.random() < 0.3 and (faults.has_boot or not faults.reboots))

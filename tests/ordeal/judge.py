@@ -51,15 +51,27 @@ def _run_twice(mission, record):
         if times > 1:
             yield f"run twice: the id {id_}"
     # What was cut short and left no sign may have had its effect all the same.
-    runs = Counter(
-        deed.step
+    runs_of = [
+        deed
         for deed in record.deeds
         if deed.outcome in ("succeeded", "running")
         or (deed.outcome == "cut" and mission.is_blind(deed.step))
-    )
+    ]
+    runs = Counter(deed.step for deed in runs_of)
+    paired = {*mission.owes, *mission.owes.values()}
     for step, allowed in mission.allowance.items():
-        if runs[step] > allowed and not mission.is_repeatable(step):
+        if runs[step] > allowed and not (mission.is_repeatable(step) or step in paired):
             yield f"run twice: {step} ran {runs[step]} times, not {allowed}"
+    for opener, closer in mission.owes.items():
+        # A method that was cut short is cleaned up after, and taken up again.
+        closings = [deed.ended for deed in _done(record, closer)]
+        tries = [time for time, step in record.chosen.values() if step not in mission.owes.values()]
+        for earlier, later in pairwise(closings if not mission.is_repeatable(closer) else ()):
+            if not any(earlier <= time <= later for time in tries):
+                yield f"run twice: {closer} at {later:.2f}, with nothing in between"
+        for earlier, later in pairwise(deed for deed in runs_of if deed.step == opener):
+            if not any(earlier.began < time <= later.began for time in closings):
+                yield f"run twice: {opener} at {later.began:.2f}, with no {closer} in between"
 
 
 def _at_once(mission, record):
@@ -102,20 +114,36 @@ def _lost(record, ends):
             yield f"goal lost: {name}"
 
 
+def _doubts(mission, record):
+    """How often the agent could not know whether each step had run, by what the robot told it."""
+    ids = set(record.unknowable)
+    # Some robots say `cancelled` of what they have forgotten. With no `boot`, that cannot be ruled
+    # out if the robot has been out of touch since the command, or silent until its timeout.
+    for deed in () if record.has_boot else record.deeds:
+        if deed.outcome == "cancelled":
+            sent = record.chosen[deed.id][0]
+            later = [
+                t for t, step in record.chosen.values() if t > sent and not mission.is_urgent(step)
+            ]
+            went_on = min(later, default=math.inf)
+            if went_on >= sent + mission.timeout_of(deed.step) or any(
+                sent <= t <= went_on for t in record.upsets
+            ):
+                ids.add(deed.id)
+    return Counter(step for id_, (_, step) in record.chosen.items() if id_ in ids)
+
+
 def _unachieved(mission, world, record, ends, in_doubt):
-    doubts = Counter(record.steps.get(id_) for id_ in set(record.unknowable))
+    doubts = _doubts(mission, record)
     for key, want in mission.goals.items():
         named = [end for name, end in ends.items() if mission.key_of(name) == key]
         if len(named) != want.times:
             kind = "not achieved" if len(named) < want.times else "run twice"
             yield f"{kind}: {key} came up {len(named)} times, not {want.times}"
         for end in named:
-            excuses = [s for s in want.steps if doubts[s] and mission.is_unrepeatably_blind(s)]
-            if (
-                end["status"] == "failed"
-                and excuses
-                and excuses[0].split()[0] in str(end["reason"])
-            ):
+            named_steps = [step for step in want.steps if step in str(end.get("reason"))]
+            excuses = [s for s in named_steps if doubts[s] and mission.is_unrepeatably_blind(s)]
+            if end["status"] == "failed" and excuses:
                 doubts[excuses[0]] -= 1
                 in_doubt.append(end["name"])
             elif end["status"] != want.ends:

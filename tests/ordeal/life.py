@@ -43,6 +43,7 @@ class Life(Transport):
         held, self._held = self._held, []
         for message in held:
             self._stage.from_agent(*message)
+        self._stage.record.upsets.append(self._timeline.time)
         self.deliver(Connected())
 
     def disconnect(self):

@@ -44,7 +44,7 @@ class Mission:
     """Seconds for which faults go on."""
     settling: float = SETTLING
     owes: dict = field(default_factory=dict)
-    """For a step, the one that must follow it in the end."""
+    """For a step, the `finally` step that undoes it. Only after that may it be taken again."""
     waits: dict = field(default_factory=dict)
     """For such a pair, the seconds that are to lie between them."""
     urgent: tuple = ()
@@ -95,6 +95,9 @@ class Mission:
         written = model.actions[step.split()[0]].effects.writes
         return all(model.vocabulary.variables[name].internal for name in written)
 
+    def timeout_of(self, step):
+        return self.knowledge.model.actions[step.split()[0]].timeout
+
     def is_repeatable(self, step):
         return self.knowledge.model.actions[step.split()[0]].repeatable is True
 
@@ -135,12 +138,12 @@ PHARMACY = Mission(
 VALVES = Mission(
     "valves",
     {
-        "feed": does("pump-on", "inject", "stir", "pump-off", facts={"injected": 1}),
+        "feed": does("pump-on", "inject", "stir", "dash", "pump-off", facts={"injected": 1}),
         "a": does("open a", "close a"),
         "b": does("open b", "close b"),
     },
     (order(1, "a", task="soak a"), order(2, "b", task="soak b")),
-    owes={"open a": "close a", "open b": "close b", "pump-on": "pump-off", "inject": "rinse"},
+    owes={"open a": "close a", "open b": "close b", "pump-on": "pump-off", "stir": "rinse"},
     waits={("open a", "close a"): 3, ("open b", "close b"): 3},
     urgent=("close", "pump-off", "rinse"),
 )
@@ -212,6 +215,27 @@ BARN = Mission(
         "milking daisy": does("milk daisy", facts={"pails daisy": 1}),
         "milking bella": does("milk bella", facts={"pails bella": 1}),
     },
+)
+
+RELAYS = Mission(
+    "relays",
+    {
+        "first": does("chime ann", "dose ann"),
+        "jug": does("pour", "pour", "seal", facts={"level": 2, "sealed": True}),
+        "urgent": does("chime bob", "dose bob"),
+        "a": does("open a", "close a"),
+        "b": does("open b", "close b"),
+    },
+    (
+        order(1, "jug", task="fill"),
+        order(3.5, "urgent", task="treat bob", priority=5),
+        order(25, "a", task="soak a"),
+        order(26, "b", task="soak b"),
+    ),
+    span=50,
+    settling=900,
+    owes={"open a": "close a", "open b": "close b"},
+    urgent=("close",),
 )
 
 COURIER = Mission("courier", {"deliver-sample": Want(facts={"at sample lab": True})}, span=60)

@@ -75,6 +75,8 @@ class Shooting:
         timeline.time = time.monotonic() - self._began
         if isinstance(delivery, Message):
             self._hear(*delivery)
+        elif delivery:  # The robot has reconnected, and announces itself.
+            self.record.upsets.append(timeline.time)
         self._robot.tick()
         while timeline.due() <= timeline.time:
             timeline.step()
@@ -101,6 +103,7 @@ class Shooting:
     def _kill(self):
         victim = self._victims.pop(0)
         self.record.faults[f"kills of the {victim}"] += 1
+        self.record.upsets.append(self._timeline.time)
         self._operator.listing = None
         if victim == "agent":
             self._agent.kill()

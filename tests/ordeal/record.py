@@ -28,11 +28,17 @@ class Record:
     """When the facts that a goal wants were first true."""
     unknowable: list = field(default_factory=list)
     """The ids of actions of which no message could tell the agent whether they had run."""
-    steps: dict = field(default_factory=dict)
-    """What each id stands for, sent or not."""
+    chosen: dict = field(default_factory=dict)
+    """The time and the step of each id, whether or not its command got out."""
+    upsets: list = field(default_factory=list)
+    """When the agent was given cause to think that a robot with no `boot` had restarted."""
     mishaps: list = field(default_factory=list)
     """An agent that raised, ended by itself, or span."""
+    has_boot: bool = True
     faults: Counter = field(default_factory=Counter)
+
+    def choose(self, time, command):
+        self.chosen.setdefault(command["id"], (time, step_of(command)))
 
 
 def step_of(command):

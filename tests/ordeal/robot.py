@@ -45,12 +45,14 @@ class Body(SimulatedRobot):
 class Robot(Body):
     """It speaks the native protocol, with or without `boot` and `seq`."""
 
+    answer_to_a_strange_cancel = "unknown"
+
     def __init__(
         self, mission, world, timeline, record, send, has_boot=True, has_seq=True, speed=1
     ):
         super().__init__(mission, world, timeline, record, speed)
         self._transmit, self._has_seq, self._seqs = send, has_seq, count(1)
-        self.boot = "boot 0" if has_boot else None
+        self.boot, record.has_boot = "boot 0" if has_boot else None, has_boot
         self._boots, self._reported = count(1), {}
         self.addressed = {}
         """By id, the `boot` that the agent had last been given when it chose the action."""
@@ -64,11 +66,14 @@ class Robot(Body):
     def take(self, leaf, payload):
         id_ = payload["id"]
         if "action" in payload:
-            self.record.steps[id_] = step_of(payload)
+            self.record.choose(self.timeline.time, payload)
         is_strange = leaf in ("query", "cancel") and id_ not in self._results
         if is_strange and not (self.boot and self.addressed.get(id_, self.boot) == self.boot):
             self.record.unknowable.append(id_)
-        self.handle(Message(leaf, payload))
+        if is_strange and leaf == "cancel":
+            self.conclude(id_, self.answer_to_a_strange_cancel)
+        else:
+            self.handle(Message(leaf, payload))
 
     # A result keeps the `seq` of its facts, however much later it is repeated.
     def conclude(self, id_, status, reason=None, **news):

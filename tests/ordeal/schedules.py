@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ordeal import missions
 from ordeal.faults import PHASES, draw
+from ordeal.mapped import MappedStage
 from ordeal.virtual import Stage
 
 # The bundled worlds are slower, and have fewer steps that could show a fault.
@@ -11,7 +12,7 @@ ROTA = (*missions.OWN * 3, *missions.BUNDLED)
 
 
 def stage(mission, faults, **options):
-    return Stage(mission, faults, **options)
+    return (MappedStage if mission.knowledge.devices else Stage)(mission, faults, **options)
 
 
 def seeded(seed, **options):

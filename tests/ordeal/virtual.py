@@ -17,7 +17,7 @@ from ordeal.judge import judge
 from ordeal.life import Killed, Life
 from ordeal.network import Network
 from ordeal.operator import Operator
-from ordeal.record import Record, step_of
+from ordeal.record import Record
 from ordeal.robot import Robot
 from ordeal.timeline import Timeline
 
@@ -53,7 +53,10 @@ class Stage:
 
     def make_robot(self):
         parts = self.mission, self.world, self.timeline, self.record, self._from_robot
-        return Robot(*parts, self.faults.has_boot, self.faults.has_seq)
+        robot = Robot(*parts, self.faults.has_boot, self.faults.has_seq)
+        if self.faults.careless:
+            robot.answer_to_a_strange_cancel = "cancelled"
+        return robot
 
     def begin_life(self, folder, heir):
         return gda.Agent(self.mission.knowledge), Life(self, folder, heir)
@@ -136,7 +139,7 @@ class Stage:
             print(f"{self.timeline.time:50.3f}", *words, file=self.telling)
 
     def intend(self, command, boot):
-        self.record.steps[command["id"]] = step_of(command)
+        self.record.choose(self.timeline.time, command)
         self.robot.addressed[command["id"]] = boot
 
     def note(self, leaf, payload):
@@ -168,6 +171,8 @@ class Stage:
     def _to_agent(self, leaf, payload):
         if self.life:
             self.tell("agent hears", leaf, payload)
+            if leaf == "robot":
+                self.record.upsets.append(self.timeline.time)
             self.life.deliver(Message(leaf, payload))
 
     def _kill(self):

@@ -1,4 +1,4 @@
-# `finally` around waits, one inside another, and a step with no sign inside both.
+# `finally` around waits, one inside another, and steps with no sign inside both.
 objects: {bed: [a, b]}
 variables:
   flowing: {args: [bed]}
@@ -11,11 +11,12 @@ actions:
   pump-off: {effects: [not pumping], timeout: 4s}
   inject: {pre: [pumping], effects: [injected += 1], timeout: 4s}
   stir: {timeout: 4s}
+  dash: {timeout: 4s, repeatable: false}
   rinse: {timeout: 4s, repeatable: true}
 methods:
   soaking: {task: soak $b, steps: [open $b, {wait: 3s}], finally: [close $b]}
   under-pressure: {task: fertilise, steps: [pump-on, mix], finally: [pump-off]}
-  mixing: {task: mix, steps: [inject, stir, {wait: 2s}], finally: [rinse]}
+  mixing: {task: mix, steps: [inject, stir, dash, {wait: 2s}], finally: [rinse]}
 initial: [injected = 0]
 goals:
   feed: {task: fertilise}
