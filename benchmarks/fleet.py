@@ -42,7 +42,7 @@ class Depot:
     """All the robots and their operator, on one connection."""
 
     def __init__(self, client):
-        self.client, self.outbox, self.left = client, [], dict.fromkeys(NAMES, ERRANDS[:])
+        self.client, self.outbox, self.left = client, [], {name: list(ERRANDS) for name in NAMES}
         self.counts, courier = Counter(), load("courier")
         self.robots = {
             name: SimulatedRobot(
