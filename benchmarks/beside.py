@@ -60,7 +60,7 @@ def python(folder, *arguments):
     """Another process. What it says is shown only if something goes wrong."""
     with tempfile.TemporaryFile("w+", dir=folder) as said:
         command = [sys.executable, *map(str, arguments)]
-        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=said)
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=said)
         try:
             yield process
         except BaseException:
@@ -68,8 +68,9 @@ def python(folder, *arguments):
             print(said.read()[-3000:], file=sys.stderr)
             raise
         finally:
-            process.kill()
-            process.wait()
+            if process.poll() is None:
+                process.kill()
+                process.wait()
 
 
 def gda(folder, broker, *arguments):

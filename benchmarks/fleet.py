@@ -15,6 +15,7 @@ from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
 
+import psutil
 from beside import PATIENCE, bench, connect, describe_disk, gda, python
 
 from gda import Simulator, load
@@ -94,10 +95,11 @@ async def measure(folder, broker, arguments):
         depot, start = Depot(client), time.perf_counter()
         with gda(folder, broker, "fleet", *arguments, "--metrics", 0) as fleet:
             await depot.serve()
-            seconds, cpu = time.perf_counter() - start, sum(fleet.cpu_times()[:2])
-            links = [c for c in fleet.net_connections() if c.raddr and c.raddr.port == broker.port]
+            used = psutil.Process(fleet.pid)
+            seconds, cpu = time.perf_counter() - start, sum(used.cpu_times()[:2])
+            links = [c for c in used.net_connections() if c.raddr and c.raddr.port == broker.port]
             assert len(links) == len(list(folder.glob("state/*.sqlite"))) == AGENTS
-            megabytes, files = peak(fleet), fleet.num_fds()
+            megabytes, files = peak(fleet), used.num_fds()
             fleet.terminate()
             assert await asyncio.to_thread(fleet.wait) == 0
     return megabytes, f"{depot.counts['command']:,} | {seconds:.0f}, {cpu:.0f} | {files:,}"

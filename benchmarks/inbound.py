@@ -17,6 +17,7 @@ import sys
 import time
 from itertools import product
 
+import psutil
 from beside import BLOCKS, PATIENCE, WARM_UP, bench, connect, describe_disk, gda, python, shown
 
 from gda import read_trace
@@ -125,6 +126,7 @@ class Kiln:
         )
         await asyncio.sleep(0.05)
         self.firing[name].clear()
+        process = psutil.Process(process.pid)
         cpu, start = sum(process.cpu_times()[:2]), time.perf_counter()
         for part in parts:
             self.caught_up.clear()
