@@ -77,6 +77,7 @@ class GymnasiumRobot(Robot):
             self.env, self._is_closed = _make(self._id), False
         plain = {name for name, kind in model.vocabulary.variables.items() if not kind.params}
         self._declared = [name for name in self._tally() if name in plain]
+        self._turn = asyncio.Lock()
         self.facts.clear()
         self.objects.clear()
         self.reward, self.steps, self.finished = 0.0, 0, None
@@ -120,14 +121,16 @@ class GymnasiumRobot(Robot):
             await asyncio.sleep(0)
             if is_cancelled():
                 raise asyncio.CancelledError
-            if self.finished:
-                raise ActionFailed(self.finished)
             self.observe(await self._step(action))
             step = self.last
 
     async def _step(self, action: Any) -> Facts:
         action = self._fitted(action)
-        observation, reward, *ended, info = await self._call(partial(self.env.step, action))
+        # An abort's action may come while a step of the one that it cancels is in the thread.
+        async with self._turn:
+            if self.finished:
+                raise ActionFailed(self.finished)
+            observation, reward, *ended, info = await self._call(partial(self.env.step, action))
         step = Step(observation, info, action, float(reward), *map(bool, ended))
         self.reward += step.reward
         self.steps += 1

@@ -76,10 +76,15 @@ methods:
       - achieve: [holding $i]
       - achieve: [holding $i, position = $s, not closed $s]
       - place $i $s
+  bring-in:
+    params: {s: spot}
+    achieves: [lies-in $i $r]
+    pre: [within $s $r]
+    steps: [{achieve: [at $i = $s]}]
+  look-at:
+    achieves: [searched $s]
+    steps: [{achieve: [position = $s, not closed $s]}, detect $s]
 
 explanations:
   way-closed: {params: {h: hallway}, observed: [closed $h]}
   way-locked: {params: {h: hallway}, observed: [locked $h]}
-
-agent:
-  search: astar

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from copy import deepcopy
 from itertools import pairwise
+from threading import Thread
 from typing import Any
 
 from pyrobosim.planning.actions import TaskAction
@@ -26,6 +27,8 @@ class Driver:
         self._factor = speed or -1.0
         self._planned_around: set[Any] | None = None
         self._is_halted = False
+        self.validators: list[Thread] = []
+        """pyrobosim starts one for each drive, and forgets it while it still sleeps."""
 
     def ready(self) -> None:
         self._is_halted = self._robot.path_executor.cancel_execution = False
@@ -38,6 +41,8 @@ class Driver:
         if self._is_halted:
             raise ActionFailed("it was cancelled")
         result = self._robot.execute_action(TaskAction(kind, **details), self._factor)
+        latest = getattr(self._robot.path_executor, "validation_timer", None)
+        self.validators = [t for t in {*self.validators, latest} if t and t.is_alive()]
         if not result.is_success():
             raise ActionFailed(result.message or result.status.name)
 
@@ -45,8 +50,8 @@ class Driver:
         """To a spot, to a room's own pose, or to the end of a hallway that is on this side."""
         robot, poses = self._robot, site.nav_poses
         room = self._layout.room_at(robot.get_pose())
-        if site in robot.world.hallways:
-            poses = [poses[0 if site.room_start is room else -1]]
+        if route := self._layout.routes.get(site):
+            poses = [route[0 if site.room_start is room else -1]]
         elif site in robot.world.rooms and not any(map(site.is_collision_free, poses)):
             # By default it is the centre, where a table may stand.
             free = site.internal_collision_polygon.representative_point()
@@ -55,8 +60,7 @@ class Driver:
         for goal in sorted(poses, key=start.get_linear_distance):
             if path := self._plan(start, goal):
                 self._follow(path)
-                if site in self._layout.spots:
-                    robot.location = site  # Of spots that share a pose, pyrobosim picks the first.
+                robot.location = site  # Where two sites share a pose, pyrobosim picks the first.
                 return
         self._planned_around = None  # A roadmap that is drawn anew may have more luck.
         raise ActionFailed(f"the path planner found no way to {self._layout.name(site)}")
@@ -71,13 +75,14 @@ class Driver:
         self._awareness.meet(way)
         if not way.is_open:
             raise ActionFailed(f"{self._layout.name(way)} is closed")
-        poses = [node.pose for node in way.graph_nodes][:: 1 if way.room_start is origin else -1]
+        poses = self._layout.routes[way][:: 1 if way.room_start is origin else -1]
         line, start = LineString([(pose.x, pose.y) for pose in poses]), robot.get_pose()
         done = line.project(Point(start.x, start.y)) + 1e-6
         ahead = [pose for pose in poses[:-1] if line.project(Point(pose.x, pose.y)) > done]
         path = Path(deepcopy([start, *ahead, poses[-1]]))
         path.fill_yaws()
         self._follow(path.poses)
+        robot.location = way
 
     def _plan(self, start: Any, goal: Any) -> list[Any]:
         robot = self._robot
@@ -89,7 +94,10 @@ class Driver:
             robot.update_polygons()
             robot.reset_path_planner()
         path = None if self._is_halted else robot.plan_path(start, goal)
-        return list(path.poses) if path else []
+        if not path or not path.poses:
+            return []
+        # pyrobosim warns of every waypoint that its own planner has given twice.
+        return [a for a, b in pairwise(path.poses) if a.get_linear_distance(b) > 0] + [goal]
 
     def _follow(self, poses: list[Any]) -> None:
         """pyrobosim lets a robot drive through a door that it believes open. This stops short."""

@@ -8,6 +8,10 @@ from collections.abc import Collection
 from itertools import chain, count, pairwise
 from typing import Any
 
+from pyrobosim.utils.pose import Pose
+from shapely import LineString, get_coordinates, points
+from shapely.ops import substring
+
 from gda.errors import InputError
 from gda.knowledge.syntax import BOOLEAN, NUMBER, OBJECT
 from gda.knowledge.words import RESERVED, is_name
@@ -26,9 +30,8 @@ class Layout:
         if not world.rooms:
             raise InputError("the pyrobosim world has no rooms")
         self.spots = dict.fromkeys(spot for whole in world.locations for spot in whole.children)
-        for way in world.hallways:
-            # Its ends were placed before any robot was added, perhaps too near the door for one.
-            way.add_graph_nodes()
+        self.routes = {way: _route(way, world.inflation_radius) for way in world.hallways}
+        """The poses along each hallway, from just inside one room to just inside the other."""
         self._types: dict[str, str] = {}
         taken = {*self._barred, *types, OBJECT, NUMBER, BOOLEAN}
         # Every category in the catalogue, so that the list betrays nothing of what is there.
@@ -63,9 +66,9 @@ class Layout:
                 return room
         ends = [
             (pose.get_linear_distance(end), room)
-            for way in world.hallways
+            for way, route in self.routes.items()
             if way.is_inside(pose)
-            for end, room in zip(way.nav_poses, (way.room_start, way.room_end), strict=True)
+            for end, room in ((route[0], way.room_start), (route[-1], way.room_end))
         ]
         return min(ends, key=lambda end: end[0])[1] if ends else None
 
@@ -78,11 +81,7 @@ class Layout:
             for here, there in rooms, rooms[::-1]:
                 facts.append(f"within {name(way)} {name(here)}")
                 facts.append(f"joins {name(way)} {name(here)} {name(there)}")
-            stops = [
-                rooms[0].nav_poses[0],
-                *(n.pose for n in way.graph_nodes),
-                rooms[1].nav_poses[0],
-            ]
+            stops = [rooms[0].nav_poses[0], *self.routes[way], rooms[1].nav_poses[0]]
             span = sum(a.get_linear_distance(b) for a, b in pairwise(stops))
             facts.append(f"span {name(way)} = {span:.2f}")
         for spot in self.spots:
@@ -95,7 +94,21 @@ class Layout:
             "types": dict.fromkeys(self._types.values(), "item"),
             "objects": {kind: list(map(name, members)) for kind, members in kinds.items()},
             "initial": facts,
+            # Each may be found closed, locked and empty, and none of that is a reason to give up.
+            "agent": {"patience": 25 + 3 * (len(world.hallways) + len(self.spots))},
         }
+
+
+def _route(way: Any, clearance: float) -> list[Any]:
+    """pyrobosim's own poses may be too near the door for the robot, or inside furniture."""
+    line = between = LineString(way.points)
+    for room in way.room_start, way.room_end:
+        between = between.difference(room.polygon.buffer(-clearance))
+    marks = line.project(points(get_coordinates(line if between.is_empty else between)))
+    route = [Pose(x=x, y=y) for x, y in substring(line, min(marks), max(marks)).coords]
+    for end, inward in route[:2], route[:-3:-1]:
+        end.set_euler_angles(yaw=end.get_angular_distance(inward))
+    return route
 
 
 def _unused(wanted: object, taken: Collection[str]) -> str:

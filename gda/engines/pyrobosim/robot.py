@@ -11,8 +11,6 @@ from typing import Any
 import yaml
 
 from gda.assembly.files import Knowledge, assemble
-from gda.engines.pyrobosim.awareness import Awareness
-from gda.engines.pyrobosim.layout import Layout
 from gda.errors import InputError, extra
 from gda.knowledge.document import read_document
 from gda.knowledge.model import Model
@@ -46,8 +44,10 @@ class PyrobosimRobot(Robot):
             from pyrobosim.core import World
 
             from gda.engines.pyrobosim import worlds
+            from gda.engines.pyrobosim.awareness import Awareness
             from gda.engines.pyrobosim.deeds import Deeds
             from gda.engines.pyrobosim.driving import Driver
+            from gda.engines.pyrobosim.layout import Layout
 
         if speed is not None and not 0 < speed < math.inf:
             raise InputError("speed must be more than 0; leave it out to go as fast as possible")
@@ -77,24 +77,31 @@ class PyrobosimRobot(Robot):
             self.actions[name] = partial(self._act, name)
 
     def knowledge(self, *files: str | Path, **sections: Any) -> Knowledge:
-        """The bundled domain and this world's map, then the files, then sections as keywords."""
+        """The domain, the map and what the robot knows; then the files, then the sections."""
         return assemble(DOMAIN, self._sections(), *map(Path, files), sections)
 
     def save(self, path: str | Path) -> None:
-        """Write the domain and the map as one knowledge file, for the `gda` command."""
+        """Write the knowledge as one file, for the `gda` command."""
         domain, own = yaml.safe_load(DOMAIN.read_bytes()), self._sections()
-        whole = domain | own | {"types": domain["types"] | own["types"]}
+        whole = domain | own | {key: domain[key] | own[key] for key in domain.keys() & own}
         Path(path).write_text(yaml.safe_dump(whole, allow_unicode=True, sort_keys=False), "utf-8")
 
     def _sections(self) -> dict[str, Any]:
         sections = self._layout.sections()
         sections["objects"] |= self._awareness.items()
+        known = self._awareness.facts().items()
+        sections["initial"] += [
+            key if value is True else f"{key} = {value}"
+            for key, value in known
+            if value is not None and value is not False
+        ]
         return sections | {"name": self._layout.name(self.body)}
 
     async def open(self, model: Model) -> None:
         from gda.engines.pyrobosim.worlds import start_threads
 
         start_threads(self.body)
+        self._turn = asyncio.Lock()
         self._watcher = asyncio.create_task(self._watch())
 
     async def close(self) -> None:
@@ -103,7 +110,7 @@ class PyrobosimRobot(Robot):
         if self._watcher:
             self._watcher.cancel()
         self._driver.halt()
-        await self._worker.close(partial(stop_threads, self.body))
+        await self._worker.close(lambda: stop_threads(self.body, self._driver.validators))
         self._driver.ready()
 
     async def _watch(self) -> None:
@@ -131,18 +138,17 @@ class PyrobosimRobot(Robot):
         return facts
 
     async def _act(self, action: str, *names: str) -> None:
-        if self._doing:
-            raise ActionFailed(f"the robot is still busy with '{self._doing}'")
-        self._doing = action
-        try:
-            await self._worker.call(
-                partial(getattr(self._deeds, action), *names), self._driver.halt
-            )
-        except ActionFailed:
-            if is_cancelled():
-                raise asyncio.CancelledError from None
-            raise
-        finally:
-            self._doing = None
-            self._driver.ready()
-            self._report()
+        # An abort's action is sent without waiting for the one that it cancels.
+        async with self._turn:
+            self._doing = action
+            try:
+                deed = partial(getattr(self._deeds, action), *names)
+                await self._worker.call(deed, self._driver.halt)
+            except ActionFailed:
+                if is_cancelled():
+                    raise asyncio.CancelledError from None
+                raise
+            finally:
+                self._doing = None
+                self._driver.ready()
+                self._report()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterable
 from pathlib import Path
 from threading import Thread
 from typing import Any
@@ -70,7 +71,9 @@ def choose_robot(world: Any, name: str | None) -> Any:
         raise InputError(f"the world has no robot called '{name}'{suggest(name, names)}")
     robot = world.robots[names.index(name) if name else 0]
     if robot.path_planner is None:
-        robot.set_path_planner(RRTPlanner(bidirectional=True, rrt_connect=True, compress_path=True))
+        robot.set_path_planner(
+            RRTPlanner(bidirectional=True, rrt_connect=True, compress_path=True, max_time=10)
+        )
     if robot.path_executor is None:
         robot.path_executor = ConstantVelocityExecutor()
         robot.path_executor.robot = robot
@@ -93,8 +96,8 @@ def start_threads(robot: Any) -> None:
         executor.validate_sensors_for_partial_obs_hallways()
 
 
-def stop_threads(robot: Any) -> None:
+def stop_threads(robot: Any, others: Iterable[Thread]) -> None:
     robot.stop_sensor_threads()
-    for timer in "lidar_sensor_timer", "validation_timer":
-        if thread := getattr(robot.path_executor, timer, None):
+    for thread in getattr(robot.path_executor, "lidar_sensor_timer", None), *others:
+        if thread:
             thread.join()
