@@ -52,11 +52,14 @@ class RobotEnd:
 
         A robot that may have started it can `adopt` it, or conclude it as `uncertain`.
         """
-        self.conclude(id_, "cancelled" if cancel else "unknown")
+        self.conclude(id_, "unknown")
 
     def adopt(self, id_: str) -> None:
         """Count the action as running from now on."""
         self._results[id_] = {"id": id_, "status": "running"}
+
+    def knows(self, id_: str) -> bool:
+        return id_ in self._results
 
     def handle(self, message: Message) -> None:
         try:
@@ -71,7 +74,8 @@ class RobotEnd:
         elif known:
             self._send("result", known)
         elif message.leaf != "command" and request.action is None:
-            self.conclude(id_, "cancelled" if message.leaf == "cancel" else "unknown")
+            # Not `cancelled`: it may have run the id before a restart. Being final, it never will.
+            self.conclude(id_, "unknown")
         elif request.expires is not None and request.expires < self._clock():
             self.conclude(id_, "failed", "the command had expired")
         else:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from gda.knowledge.model import Model
+from gda.knowledge.model import Action, Model
 from gda.knowledge.state import State
-from gda.knowledge.values import Json
+from gda.knowledge.values import Args, Fact, Json
 from gda.runtime.robot_end import RobotEnd
 
 
@@ -37,10 +37,26 @@ class Device(RobotEnd):
     """The names of the actions that it carries out."""
     variables: Collection[str] = ()
     """The names of the variables that it reports."""
+    beside_robot: bool | None = None
+    """Whether a native robot works beside it, if the file says."""
 
     def __init__(self, port: Port) -> None:
         super().__init__(port.model, port.send, port.wall_time)
         self.port = port
+
+    def takes(self, action: str, args: Sequence[Json]) -> bool:
+        """For a device that has an action only for some objects."""
+        return action in self.actions
+
+    def reports(self, fact: Fact) -> bool:
+        return fact[0] in self.variables
+
+    def recall(self, id_: str, action: Action, args: Args, cancel: bool) -> None:
+        self.conclude(id_, "unknown", uncertain=True)
+
+    def conclude(self, id_: str, status: str, reason: str | None = None, **news: Json) -> None:
+        """It always says whether it is sure, since it cannot have restarted without the agent."""
+        super().conclude(id_, status, reason, **{"uncertain": False, **news})
 
     def connected(self) -> None:
         """The subscriptions are in place, for the first time or again."""
