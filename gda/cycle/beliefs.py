@@ -43,6 +43,8 @@ class Beliefs:
         """The `seq` at which the last action ended. Older reports may be out of date."""
         self.assumed: dict[Fact, None] = {}
         """Effects of actions that the robot has not borne out."""
+        self.too_early: list[Fact] = []
+        """Those of the last action's that a reading from before its end goes against."""
         self.changing: dict[Fact, int] = {}
         """What running actions change, and how many do. It is not checked until they end."""
         self.leaving: list[str] = []
@@ -228,6 +230,8 @@ class Beliefs:
                     self.reported[fact] = self.epoch
                     del self.assumed[fact]
                     self._compare({fact: state.get(fact)})
+                else:
+                    self.too_early.append(fact)
             effects = {fact: value for fact, value in effects.items() if fact not in early}
         state.update(effects)
 

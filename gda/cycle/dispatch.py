@@ -44,6 +44,8 @@ class Flight:
     """The robot's, at dispatch."""
     witness: str | None = None
     """The last id that had succeeded by then."""
+    robot_seq: float = -math.inf
+    """The highest that the robot had sent by then."""
     overdue: bool = False
     cancelled: bool = False
     begun: bool = False
@@ -59,7 +61,8 @@ class Flight:
             return bool(result.uncertain) and result.status != "succeeded"
         if self.boot and result.boot:
             return self.boot != result.boot
-        if self.missed or (self.begun and result.status == "unknown"):
+        has_counted_anew = result.robot_seq is not None and result.robot_seq <= self.robot_seq
+        if self.missed or has_counted_anew or (self.begun and result.status == "unknown"):
             return True
         return self.witness is not None and (self.overdue or result.status == "unknown")
 
@@ -91,8 +94,9 @@ class Dispatcher:
         effects = action.effects.changes(state, step.args)
         before = state.read(effects)
         deadline = out.now + action.timeout
+        robot = self.boot, self.witness, self._beliefs.latest_seq
         self.flights[id_] = Flight(
-            id_, goal, step, effects, before, seq, deadline, protected, self.boot, self.witness
+            id_, goal, step, effects, before, seq, deadline, protected, *robot
         )
         self._beliefs.begin(effects)
         self.count += 1

@@ -81,10 +81,11 @@ def _verdict(core: Core, doubt: Doubt) -> Literal["ran", "did not run", "unclear
     there = [_is(core, fact, doubt.effects[fact]) for fact in seen]
     if any(there):
         return "ran" if all(there) else "unclear"
-    # A number may have drifted; but where numbers are all there is, one that moved is a part done.
-    is_plain = any(isinstance(doubt.effects[fact], bool | str) for fact in seen)
+    # What is set outright is there or it is not. A count that has moved is a part done.
+    action = core.model.actions[doubt.step.partition(" ")[0]]
+    counts = {part.target.name for part in action.effects.parts if part.op != "="}
     unmoved = all(doubt.before[f] is not None and _is(core, f, doubt.before[f]) for f in seen)
-    return "did not run" if is_plain or unmoved else "unclear"
+    return "did not run" if unmoved or not counts.issuperset(f[0] for f in seen) else "unclear"
 
 
 def _signs(core: Core, doubt: Doubt) -> list[Fact]:

@@ -32,7 +32,14 @@ def book(core: Core, flight: Flight, result: ResultReceived, seq: int) -> None:
     for owed in list(core.agenda.cleaning) if result.status == "succeeded" else ():
         if owed.status == "blocked" and owed.identity == step.text:
             core.agenda.move(owed, "achieved", seq)
-    if result.status != "succeeded":
+    if result.status == "succeeded" and beliefs.too_early:
+        # No plan is judged by a reading from mid-action.
+        facts, beliefs.too_early = beliefs.too_early, []
+        stale = core.sensing.stale(facts, beliefs.epoch)
+        if goal:
+            goal.asked.update(stale)
+        core.sensing.ask(stale, f"{step.text} has ended since", seq)
+    elif result.status != "succeeded":
         facts = [*support(step.action.pre, beliefs.state, step.args), *flight.effects]
         if goal:
             goal.asked.update(facts)
