@@ -24,6 +24,8 @@ from gda.planners.steps import Step
 
 START_WINDOW = 2.0, 60.0
 """A command expires after its timeout, but within these bounds: clocks are never quite equal."""
+_CHECK_EVERY = 30.0
+"""Seconds between queries about a long action, so that a lost message does not cost its timeout."""
 _QUERIES_BEFORE_CANCEL = 2
 
 
@@ -46,6 +48,8 @@ class Flight:
     """The last id that had succeeded by then."""
     robot_seq: float = -math.inf
     """The highest that the robot had sent by then."""
+    checked: float = math.inf
+    """When it was sent, or last asked after as a matter of routine."""
     overdue: bool = False
     cancelled: bool = False
     begun: bool = False
@@ -94,7 +98,7 @@ class Dispatcher:
         effects = action.effects.changes(state, step.args)
         before = state.read(effects)
         deadline = out.now + action.timeout
-        robot = self.boot, self.witness, self._beliefs.latest_seq
+        robot = self.boot, self.witness, self._beliefs.latest_seq, out.now
         self.flights[id_] = Flight(
             id_, goal, step, effects, before, seq, deadline, protected, *robot
         )
@@ -136,6 +140,8 @@ class Dispatcher:
     def hear_witness(self, result: ResultReceived) -> bool:
         """Whether the result answers such a test."""
         doubts = self._tests.pop(result.id, [])
+        if result.id == self.witness and result.status == "unknown":
+            self.witness = None
         for doubt in doubts:
             doubt.may_have_run, doubt.witness = result.status != "succeeded", None
             self._requests.close(result.id)
@@ -162,7 +168,7 @@ class Dispatcher:
         """Take a result for an action in flight. If it is final, returns the `seq` of its end."""
         flight, out = self.flights[result.id], self._out
         if result.status == "running":
-            flight.begun = True
+            flight.begun, flight.missed, flight.witness = True, False, None
             self._beliefs.observe(result)
             if not flight.cancelled:
                 self._requests.close(flight.id)
@@ -185,8 +191,8 @@ class Dispatcher:
     def due(self) -> float:
         due = math.inf
         for flight in self._timed():
-            if flight.deadline < due and not flight.overdue:
-                due = flight.deadline
+            if not flight.overdue:
+                due = min(due, flight.deadline, flight.checked + _CHECK_EVERY)
         return due
 
     def check_time(self) -> None:
@@ -198,6 +204,12 @@ class Dispatcher:
                 self.query(flight, seq)
             elif flight.overdue and pending and pending.attempts > _QUERIES_BEFORE_CANCEL:
                 self._cancel_overdue(flight)
+            elif flight.checked + _CHECK_EVERY <= self._out.now:
+                flight.checked = self._out.now
+                if not (pending or flight.overdue):
+                    # A robot may be too busy to answer, so this one is not repeated.
+                    self._out.emit(QuerySent(flight.id), flight.seq)
+                    self._out.commands.append(flight.request(Query))
 
     def _timed(self) -> Iterable[Flight]:
         flights = self.flights.values()

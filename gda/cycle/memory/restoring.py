@@ -136,6 +136,7 @@ class Restorer:
         deadline, protected = self._stored.time(row["deadline"]), row["protected"]
         flight = Flight(row["id"], goal, step, effects, before, core.out.input, deadline, protected)
         flight.boot, flight.witness, flight.inherited = row["boot"], row["witness"], True
+        flight.checked = core.out.now
         flight.cancelled = row["cancelled"] or not (goal or protected)
         core.dispatcher.flights[flight.id] = flight
         core.beliefs.begin(effects)
