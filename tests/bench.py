@@ -2,11 +2,13 @@
 
 import asyncio
 import math
+from functools import partial
 
 from lockstep import ThroughBroker
 
 import gda
 from gda.cycle import events
+from gda.runtime.keeper import Keeper
 from gda.runtime.noise import NoiseFilter
 from gda.runtime.protocol import Wire
 from gda.runtime.simulated import SimulatedTransport
@@ -22,7 +24,13 @@ class Bench:
         self.sent = []
         self.trace = []
         self._wire = Wire(self)
+        self.begin()
+
+    def begin(self):
         self.feed(events.RunStarted("test", "t", "", {}))
+
+    def commit(self, commands):
+        return commands
 
     def now(self):
         return self.time
@@ -35,7 +43,7 @@ class Bench:
     def feed(self, event):
         commands, entries = self.cycle.step(event, self.time)
         self.trace += map(record, entries)
-        for command in commands:
+        for command in self.commit(commands):
             self._wire.write(command)
 
     def tell(self, leaf, **payload):
@@ -87,6 +95,34 @@ class Bench:
     @property
     def waiting_for_nothing(self):
         return self.cycle.due == math.inf
+
+
+class Durable(Bench):
+    """The same with a journal, for cutting the power."""
+
+    def __init__(self, open_journal, knowledge, start=1e9, run=1, **options):
+        self._again = partial(Durable, open_journal, run=run + 1, **options)
+        self._knowledge, self._run, self.journal = knowledge, run, open_journal()
+        super().__init__(knowledge, start, **options)
+
+    def begin(self):
+        digest, stored = self._knowledge.digest, self.journal.take_stored()
+        self.keeper = Keeper(self.cycle, digest, self.journal)
+        self.feed(events.RunStarted("test", f"r{self._run}", digest, {}, stored=stored or None))
+
+    def commit(self, commands):
+        return self.keeper.commit(commands, self.time)
+
+    def restart(self, away=1.0, knowledge=None):
+        """A new agent on what this one has left. It is connected, and has asked for a survey."""
+        self.journal.close()
+        after = self._again(knowledge or self._knowledge, self.time + away)
+        after.feed(events.Connected())
+        return after
+
+    def say(self, status, facts=None, **more):
+        """Answer the latest query."""
+        self.tell("result", id=self.last("query")["id"], status=status, facts=facts, **more)
 
 
 class Run:

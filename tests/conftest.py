@@ -1,12 +1,15 @@
 import os
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 import pytest
-from bench import Bench
+from bench import Bench, Durable
 from mosquitto import Mosquitto
 from processes import Processes
 
 import gda
+from gda.runtime.journal import Journal
 
 ROOT = Path(__file__).parents[1]
 
@@ -51,6 +54,13 @@ def design_courier():
 def courier():
     """The courier's cycle, with the test as its robot, just after its first command."""
     return Bench(gda.load("courier")).connect()
+
+
+@pytest.fixture
+def durable(tmp_path):
+    """Makes benches that share one journal."""
+    with ExitStack() as stack:
+        yield partial(Durable, lambda: stack.enter_context(closing(Journal(tmp_path, "a", "b"))))
 
 
 @pytest.fixture

@@ -77,6 +77,7 @@ def unwind(core: Core, goal: Goal, reason: str) -> None:
             origin = "finally", branch.method.name, k
             proposal = Proposal(name, objective, args, "clean-up", goal.cause, origin=origin)
             raised.append(_owe(core, proposal))
+            raised[-1].doubt = goal.doubt  # It may be about this very step.
     used = involved(core.model, *[each.objective.work for each in raised])
     undone = frozenset(v for item in used if isinstance(item, Action) for v in item.effects.writes)
     goal.interruption = _interruption(goal, goal.done, undone, core.beliefs.state)

@@ -109,6 +109,7 @@ class Journal:
                 with suppress(FileNotFoundError):
                     path.replace(f"{path}.unread")
             rows = self._connect()
+        self._tally_path.touch()
         self._tally = self._tally_path.open("r+b" if rows else "wb", buffering=0)
         return {} if fresh else rows
 

@@ -10,14 +10,12 @@ from gda.cycle.memory.parts import Rows, instant
 from gda.knowledge.model import Achieve, Objective, Work
 from gda.knowledge.values import Args, Fact, Json, Value
 from gda.planners.steps import Step
-from gda.planners.storage.names import ConditionNames
+from gda.planners.storage.names import Names
 from gda.planners.storage.packing import Packer
 
 
 class GoalRows:
-    def __init__(
-        self, goal: Goal, names: ConditionNames, origins: Mapping[Objective, Origin]
-    ) -> None:
+    def __init__(self, goal: Goal, names: Names, origins: Mapping[Objective, Origin]) -> None:
         self._goal, self._names, self._origins = goal, names, origins
         self.keys = f"goal {goal.serial}", f"plans {goal.serial}"
         self._row: Json = None

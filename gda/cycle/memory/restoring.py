@@ -14,7 +14,7 @@ from gda.cycle.memory.reviving import Reviver
 from gda.cycle.memory.stored import Stored
 from gda.errors import GdaError, WordingError
 from gda.knowledge.formulas import Condition, Effects
-from gda.knowledge.model import Action
+from gda.knowledge.model import Action, Model
 from gda.knowledge.state import MEMBER
 from gda.knowledge.syntax import OBJECT
 from gda.knowledge.values import Fact, Value, stored_args, to_json, words
@@ -123,13 +123,12 @@ class Restorer:
         self._core.agenda.give_up(row["name"], reason[:1000], self._core.out.input, row["ids"])
 
     def _inherit(self, row: Rows, goals: Mapping[int, Goal], goes_on: bool) -> None:
-        core, vocabulary = self._core, self._core.model.vocabulary
+        core = self._core
         goal, args = goals.get(row["goal"]), stored_args(row["args"])
         step = goal.step if goal else None
         if not (step and step.text == words(row["action"], args)):
             action = core.model.actions.get(row["action"]) if goes_on else None
-            bare = Action(row["action"], Condition(vocabulary, (), ()), Effects(vocabulary, (), ()))
-            step = Step(action or bare, args)
+            step = Step(action or _stand_in(core.model, row["action"], len(args)), args)
         effects, before = (
             stored_facts(row[key] if goes_on else ()) for key in ("effects", "before")
         )
@@ -156,3 +155,11 @@ class Restorer:
                 core.agenda.achieved.append(name)
             elif goes_on and status == "failed":
                 core.agenda.failed.append((name, reason or ""))
+
+
+def _stand_in(model: Model, name: str, arity: int) -> Action:
+    """For an action of which nothing can be known but that it has to end."""
+    params = tuple((f"?{i}", OBJECT) for i in range(arity))
+    return Action(
+        name, Condition(model.vocabulary, params, ()), Effects(model.vocabulary, params, ())
+    )

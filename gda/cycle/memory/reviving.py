@@ -15,14 +15,14 @@ from gda.cycle.orders import read_objective
 from gda.knowledge.model import Objective
 from gda.knowledge.values import Fact, Json, Value, stored_args
 from gda.planners.steps import Step
-from gda.planners.storage.names import ConditionNames
+from gda.planners.storage.names import Names
 from gda.planners.storage.unpacking import Unpacker
 
 
 class Reviver:
     def __init__(self, core: Core, stored: Stored) -> None:
         self._core, self._stored = core, stored
-        self._names = ConditionNames(core.model)
+        self._names = Names(core.model)
         self._objectives = {origin: each for each, origin in origins(core.model).items()}
 
     def bare(self, row: Rows) -> Goal:

@@ -11,7 +11,7 @@ from gda.cycle.goals import Goal
 from gda.cycle.memory.goal_rows import GoalRows
 from gda.cycle.memory.parts import Parts, Remembering, Rows, origins
 from gda.knowledge.values import Json
-from gda.planners.storage.names import ConditionNames
+from gda.planners.storage.names import Names
 
 
 class Memory:
@@ -20,7 +20,7 @@ class Memory:
     def __init__(self, parts: Parts, knowledge: str) -> None:
         self._parts, self._core, self._knowledge = parts, parts.core, knowledge
         core = parts.core
-        self._names, self._origins = ConditionNames(core.model), origins(core.model)
+        self._names, self._origins = Names(core.model), origins(core.model)
         self._touched = core.agenda.touched = dict[Goal, None]()
         self._facts = core.beliefs.state.bookmark()
         self._turnover = -1

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from gda.knowledge.formulas import Condition
-from gda.knowledge.model import Achieve, Model, Work
+from gda.knowledge.model import Achieve, Method, Model, Work
 from gda.planners.hierarchy.stages import Bind, Check, Fork
 from gda.planners.steps import Stage
 
@@ -25,8 +25,8 @@ def stage_name(stage: Stage) -> Name:
     return ("claim",) if isinstance(stage, Check) else ("other",)
 
 
-class ConditionNames:
-    """For the conditions of a model and of one goal, and for each of their parts."""
+class Names:
+    """For a model's methods, for its conditions and a goal's, and for each part of those."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -44,6 +44,11 @@ class ConditionNames:
             return self._by_name[name]
         assert isinstance(goal, Achieve)
         return goal.condition.split[int(name[1])] if name[1:] else goal.condition
+
+    @cached_property
+    def methods(self) -> dict[Method | None, str | None]:
+        """Their keys in the model. A problem's method has a name that another's may have too."""
+        return {None: None, **{method: key for key, method in self.model.methods.items()}}
 
     @cached_property
     def _wholes(self) -> dict[Condition, Name]:

@@ -9,11 +9,11 @@ from gda.knowledge.values import Json
 from gda.planners.hierarchy.networks import Threads
 from gda.planners.plan import Plan
 from gda.planners.steps import Branch, Decision, Reliance, Step, Todo
-from gda.planners.storage.names import ConditionNames, stage_name
+from gda.planners.storage.names import Names, stage_name
 
 
 class Packer:
-    def __init__(self, names: ConditionNames, goal: Work) -> None:
+    def __init__(self, names: Names, goal: Work) -> None:
         self._names, self._goal = names, goal
         self._places: dict[Todo | Branch | Step | None, int | None] = {None: None}
         self._todos: list[Todo] = []
@@ -54,7 +54,7 @@ class Packer:
         todos, branches = self._tables["todos"], self._tables["branches"]
         while len(todos) < len(self._todos) or len(branches) < len(self._branches):
             for branch in self._branches[len(branches) :]:
-                method, asked = branch.method and branch.method.name, branch.visit.key[1]
+                method, asked = self._names.methods[branch.method], branch.visit.key[1]
                 branches.append(
                     (self._todo(branch.todo), asked, method, branch.args, branch.search)
                 )

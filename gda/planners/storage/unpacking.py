@@ -13,7 +13,7 @@ from gda.planners.hierarchy.networks import Thread, Threads
 from gda.planners.hierarchy.stages import Act, Bind, Fork, prepare
 from gda.planners.plan import Plan
 from gda.planners.steps import Branch, Decision, Reliance, Stage, Step, Todo, Visit
-from gda.planners.storage.names import ConditionNames, Name, stage_name
+from gda.planners.storage.names import Name, Names, stage_name
 
 
 class Unpacker:
@@ -21,7 +21,7 @@ class Unpacker:
     it would have been repaired."""
 
     def __init__(
-        self, names: ConditionNames, goal: Work, state: State, tables: Mapping[str, list[Json]]
+        self, names: Names, goal: Work, state: State, tables: Mapping[str, list[Json]]
     ) -> None:
         self._names, self._goal, self._state, self._model = names, goal, state, names.model
         is_interleaved = any(row[0][0] == "threads" for row in tables["todos"])

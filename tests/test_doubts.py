@@ -1,0 +1,150 @@
+"""An action that may have run is sent again only if it is repeatable, or is seen not to have."""
+
+import pytest
+from bench import Bench
+
+import gda
+from gda.cycle import events
+
+
+def clinic(*steps, closing=(), **actions):
+    return gda.define(
+        variables={
+            "lit": {},
+            "level": {"value": "number"},
+            "doses": {"value": "number", "internal": True},
+        },
+        actions={
+            "greet": {},
+            "dose": {"effects": ["doses += 1"]},
+            "chime": {"repeatable": True},
+            "light": {"effects": ["lit", "doses += 1"]},
+            "pour": {"effects": ["level += 10"]},
+            "fill": {"effects": ["level = 100"]},
+        }
+        | actions,
+        methods={"visit": {"task": "visit", "steps": list(steps), "finally": list(closing)}},
+        initial=["doses = 0", "level = 0"],
+        goals={"job": {"task": "visit"}},
+    )
+
+
+def in_doubt(step, facts=None):
+    bench = Bench(clinic(step)).connect()
+    bench.finish(status="unknown", uncertain=True)
+    if bench.cycle.parts.core.sensing.open:
+        bench.answer(facts)
+    bench.wait(0.6)
+    return bench
+
+
+def test_with_nothing_to_show_for_it_the_goal_fails_and_says_what_to_declare():
+    bench = in_doubt("dose")
+
+    assert bench.actions == ["dose"]
+    assert "dose may have run" in bench.last("goal-status")["reason"]
+    assert "repeatable: true" in bench.last("goal-status")["reason"]
+
+
+@pytest.mark.parametrize(
+    ("step", "facts", "times", "status"),
+    [
+        ("chime", None, 2, "accepted"),
+        ("light", {"lit": False}, 2, "accepted"),
+        ("light", {"lit": True}, 1, "achieved"),
+        ("light", {"lit": None}, 1, "blocked"),
+        ("light", {}, 1, "blocked"),
+        ("pour", {"level": 0}, 2, "accepted"),
+        ("pour", {"level": 10}, 1, "achieved"),
+        ("pour", {"level": 4}, 1, "failed"),
+        ("fill", {"level": 40}, 2, "accepted"),
+    ],
+)
+def test_what_is_sensed_decides(step, facts, times, status):
+    bench = in_doubt(step, facts)
+
+    assert bench.actions == [step] * times
+    assert bench.statuses("job")[-1] == status
+
+
+def test_a_step_that_is_seen_to_have_run_has_its_unseen_effects_too():
+    assert in_doubt("light", {"lit": True}).believes("doses") == 1
+
+
+@pytest.mark.parametrize(("lit", "times"), [(True, 1), (False, 2)])
+def test_a_goal_that_waits_for_a_report_goes_on_when_it_comes(lit, times):
+    bench = in_doubt("light", {})
+
+    bench.observe({"lit": lit})
+
+    assert bench.actions == ["light"] * times
+    assert (bench.statuses("job")[-1] == "achieved") is lit
+
+
+@pytest.mark.parametrize(("boot", "times"), [("same", 2), ("new", 1)])
+@pytest.mark.parametrize("status", ["unknown", "cancelled"])
+def test_only_a_robot_that_has_not_restarted_knows_what_never_arrived(durable, boot, times, status):
+    before = durable(clinic("dose"))
+    before.feed(events.Connected())
+    before.answer(boot="same")
+
+    after = before.restart()
+    after.say(status, boot=boot)
+    after.answer(boot=boot)
+    after.wait(1)
+
+    assert before.actions + after.actions == ["dose"] * times
+
+
+@pytest.mark.parametrize(("memory", "times"), [("succeeded", 2), ("unknown", 1)])
+def test_a_robot_without_boot_is_asked_whether_it_remembers_an_earlier_id(durable, memory, times):
+    before = durable(clinic("greet", "dose")).connect()
+    before.finish()
+
+    after = before.restart()
+    after.say("unknown")
+    after.answer()
+    assert after.last("query") == {"id": before.all("command")[0]["id"]}
+    after.say(memory)
+
+    assert before.actions + after.actions == ["greet"] + ["dose"] * times
+
+
+def test_lost_commands_use_up_no_retries_but_do_not_go_on_for_ever():
+    bench = Bench(clinic("greet"), retries=0).connect()
+
+    while bench.statuses("job")[-1] != "failed":
+        bench.finish(status="unknown", uncertain=False)
+
+    assert len(bench.actions) == 21
+
+
+@pytest.mark.parametrize(("repeatable", "times"), [(None, 2), (False, 1)])
+def test_a_clean_up_is_repeatable_unless_it_says_otherwise(repeatable, times):
+    bench = Bench(clinic("greet", closing=["lock"], lock={"repeatable": repeatable})).connect()
+    bench.finish()
+
+    bench.finish(status="unknown", uncertain=True)
+    bench.wait(1)
+
+    assert bench.actions.count("lock") == times
+
+
+def test_a_lost_result_of_a_long_action_is_asked_for_well_before_its_timeout():
+    bench = Bench(clinic("soak", soak={"timeout": "1h"})).connect()
+
+    bench.wait(95)
+
+    assert len(bench.all("query")) == 3
+    assert not bench.all("cancel")
+
+
+def test_a_reading_from_mid_action_is_asked_for_again_before_the_plan_is_judged(durable):
+    read = {"pre": ["lit"]}
+    after = durable(clinic("light", "read", read=read)).connect().restart()
+    after.answer({"lit": False})
+
+    after.say("succeeded")
+    after.answer({"lit": True})
+
+    assert after.actions == ["read"]

@@ -1,0 +1,333 @@
+"""What an agent goes on with after a crash, a stop, or a change of its knowledge."""
+
+import pytest
+
+import gda
+from gda.cycle import events
+
+FARM = {
+    "types": {"crate": "object"},
+    "variables": {
+        "open": {},
+        "leak": {},
+        "heat": {"value": "number"},
+        "smoke": {"max_age": "1min"},
+        "bags": {"value": "number", "internal": True},
+        "weight": {"args": ["crate"], "value": "number", "internal": True},
+        "shipped": {"args": ["crate"]},
+    },
+    "actions": {
+        "open-valve": {"effects": ["open"]},
+        "close-valve": {"effects": ["not open"]},
+        "feed": {"pre": ["bags > 0"], "effects": ["bags -= 1"]},
+        "ring": {},
+        "cut-off": {},
+        "ship": {"params": {"c": "crate"}, "pre": ["weight $c < 9"], "effects": ["shipped $c"]},
+    },
+    "methods": {
+        "chores": {"task": "round", "steps": ["feed", "ring", "feed"]},
+        "soak": {
+            "task": "water",
+            "steps": ["open-valve", "wait 10min"],
+            "finally": ["close-valve"],
+        },
+    },
+    "rules": {
+        "alarm": {"when": ["heat > 50"], "goal": {"task": "ring", "priority": 5}},
+        "flood": {"when": ["leak"], "do": ["cut-off"], "then": "halt"},
+    },
+    "initial": ["bags = 5"],
+}
+ORDER = {
+    "name": "o1",
+    "id": 7,
+    "achieve": "shipped c1",
+    "objects": {"crate": ["c1"]},
+    "facts": {"weight c1": 3},
+}
+
+
+def farm(**more):
+    return gda.define(**FARM | more)
+
+
+def with_goal(task, **goal):
+    return farm(goals={"job": {"task": task, **goal}})
+
+
+def edited(**more):
+    return farm(actions=FARM["actions"] | {"sweep": {}}, **more)
+
+
+def stop(bench, is_done=False):
+    bench.feed(events.StopRequested())
+    bench.keeper.finish(is_done, bench.time)
+
+
+def test_a_task_goes_on_from_the_step_it_had_reached(durable):
+    before = durable(with_goal("round")).connect()
+    before.finish()
+
+    after = before.restart()
+    assert after.last("query") == {"id": "r1-3", "action": "ring", "args": []}
+    after.answer()
+    assert not after.actions
+    after.say("succeeded")
+    after.finish()
+
+    assert after.actions == ["feed"]
+    assert after.statuses("job") == ["achieved"]
+    assert after.believes("bags") == 3
+
+
+def test_nothing_is_sent_until_the_robot_has_been_sensed(durable):
+    after = durable(with_goal("round")).connect().restart()
+
+    after.say("succeeded")
+    assert not after.actions
+    after.answer()
+
+    assert after.actions == ["ring"]
+
+
+def test_a_goal_achieved_before_a_crash_is_not_pursued_again(durable):
+    before = durable(with_goal("ring")).connect()
+    before.finish()
+
+    after = before.restart()
+    after.answer()
+
+    assert not after.actions
+    assert after.cycle.finish(after.time, "all").event.achieved == ["job"]
+
+
+def test_an_order_keeps_its_objects_its_facts_and_its_answer(durable):
+    before = durable(farm())
+    before.tell("goal", **ORDER)
+
+    after = before.restart()
+    after.answer()
+    after.finish({"shipped c1": True})
+    last = after.restart()
+    last.answer()
+    last.tell("goal", **ORDER)
+
+    assert after.actions == ["ship c1"]
+    assert after.last("goal-status") == {"name": "o1", "status": "achieved", "id": 7}
+    assert not last.actions
+    assert last.statuses("o1") == ["achieved", "accepted", "achieved"]
+
+
+def test_objects_that_come_after_a_restart_rank_after_those_from_before(durable):
+    before = durable(farm()).connect()
+    for name in "edcba":
+        before.observe({}, objects={"crate": [name]})
+    before.observe({}, forget=["e", "d", "c"])
+
+    after = before.restart()
+    after.observe({}, objects={"crate": ["z"]})
+
+    assert after.cycle.beliefs.state.members("crate") == ["b", "a", "z"]
+
+
+@pytest.mark.parametrize(("away", "left"), [(60, 300), (3600, 0), (-86400, 360)])
+def test_a_wait_counts_the_time_away_and_the_valve_is_closed(durable, away, left):
+    before = durable(with_goal("water")).connect()
+    before.finish({"open": True})
+    before.wait(240)
+    before.tell("goal", name="nonsense", id=1)  # Any commit notes the time.
+
+    after = before.restart(away)
+    after.answer({"open": True})
+    after.wait(max(left - 1, 0))
+    early = after.actions
+    after.wait(1)
+
+    assert early == ([] if left else ["close-valve"])
+    assert after.actions == ["close-valve"]
+
+
+def test_a_goal_dropped_just_before_a_crash_is_still_cleaned_up(durable):
+    before = durable(with_goal("water")).connect()
+    before.tell("goal", drop="job")
+
+    after = before.restart()
+    after.tell("result", id=after.last("cancel")["id"], status="succeeded")
+    after.answer({"open": True})
+
+    assert after.actions == ["close-valve"]
+
+
+def test_a_stopped_agent_cleans_up_and_the_next_waters_for_the_time_left(durable):
+    before = durable(with_goal("water")).connect()
+    before.finish({"open": True})
+    before.wait(400)
+    before.feed(events.StopRequested())
+    before.finish({"open": False})
+    before.keeper.finish(False, before.time)
+
+    after = before.restart(3600)
+    after.answer({"open": False})
+    after.finish({"open": True})
+
+    assert after.actions == ["open-valve"]
+    assert after.events("wait-started")[0]["seconds"] == 200
+
+
+def test_an_abort_is_seen_through_and_the_halt_stays(durable):
+    before = durable(farm()).connect()
+    before.observe({"leak": True}, boot="b")
+
+    after = before.restart()
+    after.say("unknown", boot="b")
+    after.answer({"leak": False})
+    after.wait(1)
+    after.finish()
+    after.tell("goal", name="chores", task="round")
+    assert (after.actions, after.cycle.health()["mode"]) == (["cut-off"], "halted")
+
+    after.tell("control", request="resume")
+    after.answer()
+    assert after.actions == ["cut-off", "feed"]
+
+
+def test_a_pause_outlasts_even_a_clean_stop(durable):
+    before = durable(farm()).connect()
+    before.tell("control", request="pause")
+    stop(before)
+
+    assert before.restart().last("mode") == {"mode": "paused"}
+
+
+def test_a_rule_that_has_fired_rests_on(durable):
+    before = durable(farm()).connect({"heat": 60})
+    before.finish()
+
+    after = before.restart()
+    after.answer({"heat": 61})
+    assert not after.actions
+    after.observe({"heat": 20})
+    after.observe({"heat": 70})
+
+    assert after.actions == ["ring"]
+
+
+def test_a_deadline_runs_while_the_agent_is_away(durable):
+    after = durable(with_goal("round", deadline="1min")).restart(61)
+    after.wait(0)
+
+    assert after.last("goal-status")["reason"] == "its deadline passed"
+
+
+@pytest.mark.parametrize(("away", "believed"), [(30, True), (90, None)])
+def test_a_reading_is_not_believed_past_its_max_age(durable, away, believed):
+    before = durable(farm()).connect({"smoke": True})
+    before.keeper.catch_up(before.time)
+
+    assert before.restart(away).believes("smoke") is believed
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_schedule_keeps_its_beat_and_repeats_no_occurrence(durable, is_edited):
+    goals = {"job": {"task": "ring", "every": "1h"}}
+    before = durable(farm(goals=goals)).connect()
+    before.finish()
+    stop(before)
+
+    after = before.restart(600, edited(goals=goals) if is_edited else None)
+    after.answer()
+    after.wait(2999)
+    assert not after.actions
+    after.wait(1)
+
+    assert after.actions == ["ring"]
+
+
+def test_a_finished_run_leaves_nothing_to_mislead_the_next(durable):
+    before = durable(with_goal("feed")).connect()
+    before.finish()
+    before.tell("goal", **ORDER)
+    before.finish({"shipped c1": True})
+    stop(before)
+
+    after = before.restart()
+    assert after.believes("bags") == 5
+    after.answer()
+    after.finish()
+    after.tell("goal", **ORDER)
+
+    assert after.actions == ["feed", "ship c1"]
+    assert not after.events("run-resumed")
+
+
+def test_a_finished_run_still_hands_on_a_clean_up_that_failed(durable):
+    before = durable(farm(), retries=0).connect()
+    before.tell("goal", name="job", task="water")
+    before.finish({"open": True})
+    before.tell("goal", drop="job")
+    before.finish(status="failed", facts={"open": True})
+    before.keeper.finish(True, before.time)
+
+    after = before.restart()
+    after.answer({"open": True})
+
+    assert after.actions == ["close-valve"]
+
+
+def test_changed_knowledge_keeps_promises_and_drops_plans_and_beliefs(durable):
+    before = durable(farm()).connect()
+    before.tell("goal", name="snack", task="feed")
+    before.finish()
+    before.tell("goal", name="soak", task="water", id="w")
+    before.finish({"open": True})
+    before.tell("goal", **ORDER)
+
+    after = before.restart(knowledge=edited())
+    after.answer({"open": True})
+    after.finish({"open": False})
+
+    assert after.actions == ["close-valve", "ship c1"]
+    assert after.believes("bags") == 5
+    assert after.all("goal-status")[0] == {
+        "name": "soak",
+        "status": "failed",
+        "id": "w",
+        "reason": "the knowledge changed while it was under way; ask again",
+    }
+
+
+def test_what_changed_knowledge_has_no_words_for_is_cancelled_and_failed_aloud(durable):
+    before = durable(farm()).connect()
+    before.tell("goal", **ORDER)
+    other = gda.define(actions={"beep": {}}, goals={"hello": {"task": "beep"}})
+
+    after = before.restart(knowledge=other)
+    after.answer()
+    assert not after.actions
+    after.tell("result", id=after.last("cancel")["id"], status="cancelled")
+    again = after.restart()
+    again.tell("goal", **ORDER)
+
+    assert after.last("cancel")["id"] == before.last("command")["id"]
+    assert "makes no sense in the present knowledge" in after.all("goal-status")[0]["reason"]
+    assert after.actions == ["beep"]
+    assert again.statuses("o1")[-1] == "failed"
+
+
+def test_an_action_that_changed_knowledge_inherits_outlasts_a_second_crash(durable):
+    before = durable(with_goal("round")).connect()
+
+    last = before.restart(knowledge=edited()).restart()
+
+    assert last.last("cancel") == {"id": "r1-2", "action": "feed", "args": []}
+
+
+def test_a_halt_outlasts_the_rule_that_called_it(durable):
+    before = durable(farm()).connect({"leak": True})
+    before.finish()
+
+    after = before.restart(knowledge=farm(rules={}))
+
+    assert after.cycle.health()["mode"] == "halted"
+    after.tell("control", request="resume")
+    assert after.cycle.health()["mode"] == "running"
