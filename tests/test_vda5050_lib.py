@@ -22,7 +22,7 @@ vda5050: {actions: {drive: {max_speed: limit $from $to}}}
 FIRST_ORDER = """
 objects: {pallet: [p1]}
 initial: [place p1 = A2]
-goals: {first: {achieve: [place p1 = A5]}}
+goals: {first: {achieve: [place p1 = A3]}}
 """
 
 
@@ -86,7 +86,7 @@ def test_it_carries_loads_is_preempted_mid_edge_runs_low_charges_and_finishes(
     vehicle.start(initialBatteryCharge=20.3)
     run = agent(CRAWLING, FIRST_ORDER)
     catch_it_crawling(vehicle)
-    urgent = {"name": "urgent", "achieve": "place p2 = A8", "priority": 5}
+    urgent = {"name": "urgent", "achieve": "place p2 = B4", "priority": 5}
     urgent |= {"objects": {"pallet": ["p2"]}, "facts": {"place p2": "B2", "limit A2 A3": None}}
     vehicle.publish("gda/warehouse/goal", urgent)
 
@@ -98,8 +98,8 @@ def test_it_carries_loads_is_preempted_mid_edge_runs_low_charges_and_finishes(
     assert [name for name in achieved if name in ("first", "urgent")] == ["urgent", "first"]
     assert handling(states) == [
         *[("pick", "A2"), ("drop", "A2")],  # It sets p1 down on a node, and not mid-aisle.
-        *[("pick", "B2"), ("drop", "A8")],
-        *[("pick", "A2"), ("drop", "A5")],
+        *[("pick", "B2"), ("drop", "B4")],
+        *[("pick", "A2"), ("drop", "A3")],
     ]
     stopped = next(
         state
@@ -114,7 +114,7 @@ def test_it_carries_loads_is_preempted_mid_edge_runs_low_charges_and_finishes(
     assert {node_at(state) for state in charging} == {"A1"}
     assert charging[0]["batteryState"]["batteryCharge"] < 20
     assert states[-1]["batteryState"]["batteryCharge"] > 95
-    assert node_at(states[-1]) == "A5"
+    assert node_at(states[-1]) == "A3"
     # It never cut across the racks, and refused nothing. A cancel or a stop may come too late.
     rows, aisles = {y for _, y in NODES.values()}, {NODES[f"A{i}"][0] for i in (1, 5, 10)}
     assert all(round(x, 6) in aisles or round(y, 6) in rows for x, y in map(pose, states))
@@ -180,3 +180,29 @@ def test_the_vehicle_is_killed_mid_edge_and_comes_back_with_no_order(vehicle, ag
     until(lambda: node_at(vehicle.states[-1]) == "A4")
     ids = [order["orderId"] for order in vehicle.all("order")]
     assert len(ids) == len(set(ids))
+
+
+def test_the_agent_is_killed_mid_edge_and_mid_pick_and_nothing_is_sent_twice(vehicle, agent):
+    slow = """
+objects: {pallet: [p1]}
+initial: [place p1 = A3]
+goals: {first: {achieve: [place p1 = A4]}}
+vda5050: {actions: {pick: {parameters: {duration: 20}}}}
+"""
+    layers = CRAWLING.replace("0.02", "0.1"), slow
+    vehicle.start()
+
+    run = agent(*layers)
+    catch_it_crawling(vehicle)
+    run.kill()
+    run.wait()
+    run = agent(*layers)
+    until(lambda: any(order["nodes"][-1]["actions"] for order in vehicle.all("order")))
+    run.kill()
+    run.wait()
+
+    assert agent(*layers).ends(0).result["achieved"] == ["first"]
+    until(lambda: handling(vehicle.states) == [("pick", "A3"), ("drop", "A4")])
+    routes = [" ".join(node["nodeId"] for node in order["nodes"]) for order in vehicle.all("order")]
+    assert routes == ["A1 A2", "A2 A3", "A3", "A3 A4", "A4"]
+    assert not errors(vehicle.states)

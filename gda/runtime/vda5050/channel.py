@@ -20,7 +20,7 @@ class Channel:
     def __init__(self, profile: Profile, port: Port) -> None:
         spec = profile.spec
         self._profile, self._port = profile, port
-        self.prefix = f"{spec.interface}/v2/{spec.manufacturer}/{spec.serial}/"
+        self.prefix = f"{spec.interface.rstrip('/')}/v2/{spec.manufacturer}/{spec.serial}/"
         self._version = profile.version
         self._sent = Counter[str]()
         # The vehicle may still list the requests of an earlier run.

@@ -13,6 +13,7 @@ HEARTBEAT = 30.0
 """The standard has a vehicle send its state at least this often."""
 _FRESH = 1.0
 _ASK_APART = 0.25
+_CROWDED = 50
 
 
 class Contact:
@@ -41,6 +42,14 @@ class Contact:
     def fresh(self) -> bool:
         return self.present and self._now() - self.heard_at <= _FRESH
 
+    @property
+    def suffices(self) -> bool:
+        """For a `sense`. A vehicle may list every request until its next order, which can be days
+        away; so once that list is long, its own regular states have to do."""
+        is_crowded = self.report is not None and len(self.report.action_states) >= _CROWDED
+        age = HEARTBEAT + self._patience if is_crowded else _FRESH
+        return self.present and self._now() - self.heard_at <= age
+
     def ask(self) -> None:
         if (now := self._now()) - self._asked_at >= min(_ASK_APART, self._patience / 2):
             self._asked_at = now
@@ -57,10 +66,10 @@ class Contact:
         if not last or self._answered(report) or self._now() - self.heard_at > 2 * HEARTBEAT:
             return False
         advance, elapsed = report.header_id - last.header_id, _elapsed(last, report)
-        if advance > 0:
-            # The very next one counts though the vehicle's clock was set back.
-            return advance > 1 and elapsed < 0 and self.present
-        return elapsed <= 0 and self.present
+        # The very next one counts though the vehicle's clock was set back.
+        is_old = elapsed < 0 if advance > 1 else advance < 1 and elapsed <= 0
+        # Back from a restart with its clock set back, it has no other way to be heard.
+        return is_old and (self.present or self._lists_requests)
 
     def take(self, report: Report) -> bool:
         """Returns whether the vehicle has started counting again."""
@@ -71,11 +80,11 @@ class Contact:
         self.report, self.heard_at, self.present = report, now, True
         if answered := self._answered(report):
             self.as_of, self._lists_requests = max(self.as_of, answered[-1]), True
+            while self._asked and self._asked[0][1] <= answered[-1]:
+                self._asked.popleft()
         elif not self._lists_requests:
             # With no better sign, a state is taken to be no longer on its way than an order.
             self.as_of = now - self._patience
-        while self._asked and self._asked[0][1] <= self.as_of and answered:
-            self._asked.popleft()
         return restarted
 
     def _answered(self, report: Report) -> list[float]:

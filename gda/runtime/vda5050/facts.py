@@ -56,13 +56,13 @@ class Facts:
     def read(self, keys: list[str]) -> dict[str, Json]:
         """What is seen, and for the assumed facts among the keys, what is believed."""
         self.review()
-        facts = self.seen()
+        facts, beliefs = self.seen(), self._beliefs
         for key in keys:
             fact = tuple(key.split())
             if key in facts or not fact or fact in self._outdated:
                 continue
-            if fact[0] in self._profile.spec.assume:
-                facts[key] = to_json(self._beliefs.get(fact))
+            if fact[0] in self._profile.spec.assume and (value := beliefs.get(fact)) is not None:
+                facts[key] = to_json(value)
         return facts
 
     def happened(self, effects: Mapping[Fact, Value], before: Mapping[Fact, Value]) -> bool | None:
@@ -76,10 +76,13 @@ class Facts:
             return False
         return True if any(before[fact] != effects[fact] for fact in visible) else None
 
+    def assumed(self, effects: Mapping[Fact, Value]) -> list[Fact]:
+        """The assumed facts that the effects would change."""
+        names, beliefs = self._profile.spec.assume, self._beliefs
+        return [f for f, value in effects.items() if f[0] in names and beliefs.get(f) != value]
+
     def outdate(self, effects: Mapping[Fact, Value]) -> None:
-        for fact, value in effects.items():
-            if fact[0] in self._profile.spec.assume and self._beliefs.get(fact) != value:
-                self._outdated[fact] = self._beliefs.get(fact)
+        self._outdated |= self._beliefs.read(self.assumed(effects))
 
     def review(self) -> None:
         """A belief that has changed since, by an effect or an operator's word, is good again."""

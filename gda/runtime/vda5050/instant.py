@@ -32,5 +32,5 @@ class InstantJob(Job):
             return None
         # A finished one is listed only for a while, so only an unbroken run of states rules it out.
         if self._gaps == self.workings.contact.gaps:
-            return self.not_done("it never reached the vehicle")
+            return self.never_arrived()
         return self.by_evidence("the vehicle does not list it")

@@ -11,6 +11,7 @@ from gda.errors import WordingError
 from gda.knowledge.model import Action
 from gda.knowledge.values import Args, Json
 from gda.runtime.devices.device import Port
+from gda.runtime.vda5050.aftermath import Aftermath
 from gda.runtime.vda5050.channel import Channel, vehicle_action
 from gda.runtime.vda5050.contact import HEARTBEAT, Contact
 from gda.runtime.vda5050.facts import Facts
@@ -48,19 +49,19 @@ class Job:
     topic = ""
 
     def __init__(self, workings: Workings, id_: str, action: Action, args: Args) -> None:
-        self.workings, self.id, self.args = workings, id_, args
+        self.workings, self.id, self.action, self.args = workings, id_, action, args
         self.recipe = workings.profile.recipes[action.name]
         port, self.patience = workings.port, workings.profile.spec.patience
         self.now = port.now
         self.effects = action.effects.changes(port.beliefs, args)
         self._before = port.beliefs.read(self.effects)
         self.sent_at: float | None = None
-        self.seen = self.stopping = self.recalled = self.lasting = False
+        self.seen = self.stopping = self.recalled = False
         self._header: int | None = None
         self.old_errors: tuple[Error, ...] = ()
         self._since = self.now()
         self._urged_at = -math.inf
-        self._reached = self._went_on = False
+        self._aftermath: Aftermath | None = None
         self.hurry()
 
     def recall(self) -> None:
@@ -90,13 +91,14 @@ class Job:
                 return Outcome("failed", str(error))
         if report is None:
             return None
-        if not self.lasting:
+        if self._aftermath is None:
             outcome = self.follow(report)
             if outcome != Outcome("succeeded") or not (self.recipe.during or self.recipe.until):
                 return outcome
-            self.lasting, self.seen, self._since, self._urged_at = True, True, self.now(), -math.inf
+            self._aftermath = Aftermath(self.recipe, self.args, self.now() + self.patience)
+            self.seen, self._urged_at = True, -math.inf
             self.hurry()
-        return self._last()
+        return self._outlast(self._aftermath)
 
     def send(self, report: Report) -> None:
         """Call `note_sending`, unless it has to wait. A `WordingError` says why it cannot go."""
@@ -119,28 +121,13 @@ class Job:
             contact.ask()
         return None
 
-    def _last(self) -> Outcome | None:
-        recipe, state = self.recipe, self.workings.facts.state()
-        going = bool(recipe.during and recipe.during.holds(state, self.args))
-        self._reached |= bool(recipe.until and recipe.until.holds(state, self.args))
-        self._went_on |= going
-        if going and recipe.spec.stop:
-            if self._reached or self.stopping:
-                self.urge(recipe.spec.stop)
-            return None
-        if self._reached:
-            return Outcome("succeeded")
-        if recipe.during and not self._went_on and self.now() < self._since + self.patience:
-            return (
-                None  # The state that says `FINISHED` may come just before the one that shows it.
-            )
-        if self.stopping:
-            return Outcome("cancelled")
-        if going or not recipe.during:
-            return None
-        if recipe.until:
-            return Outcome("failed", f"it ended before {', '.join(recipe.until.texts(self.args))}")
-        return Outcome("succeeded")
+    def _outlast(self, aftermath: Aftermath) -> Outcome | None:
+        aftermath.watch(self.workings.facts.state())
+        stop = self.recipe.spec.stop
+        if stop and aftermath.going and (aftermath.reached or self.stopping):
+            self.urge(stop)
+        end = aftermath.end(self.stopping, self.now())
+        return Outcome(*end) if end else None
 
     def urge(self, type_: str, at_once: bool = False) -> str | None:
         """Send an instant action that is harmless to repeat, unless it has only just been sent."""
@@ -203,6 +190,9 @@ class Job:
         if happened is None:
             return self.not_done(reason)._replace(uncertain=True)
         return Outcome("succeeded") if happened else self.not_done(reason)
+
+    def never_arrived(self) -> Outcome:
+        return Outcome("cancelled" if self.stopping else "unknown", "it never reached the vehicle")
 
     def not_done(self, reason: str) -> Outcome:
         return Outcome("cancelled") if self.stopping else Outcome("failed", reason)

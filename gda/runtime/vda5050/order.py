@@ -31,9 +31,9 @@ class OrderJob(Job):
             return
         for obstacle in report.obstacles().values():
             raise WordingError(obstacle)
-        if report.under_way:
+        if report.busy:
             # A vehicle might join this order on to the one that it has.
-            raise WordingError(busy(report))
+            raise WordingError(report.busy)
         if self._ends_what_lasts():
             return
         if here and self._from and here != self._from:
@@ -59,9 +59,7 @@ class OrderJob(Job):
                 self._cancel = self.urge("cancelOrder", at_once=True)
             return None
         if self.recalled and _comes_before(report.order_id, self.id):
-            return Outcome(
-                "cancelled" if self.stopping else "unknown", "it never reached the vehicle"
-            )
+            return self.never_arrived()
         if not self._is_untouched(report):
             return self._forgotten("the vehicle has no record of the order")
         if self.stopping or self._tries == TRIES or report.obstacles():
@@ -87,14 +85,13 @@ class OrderJob(Job):
 
     def _on_board(self, report: Report) -> Outcome | None:
         first, self.seen = not self.seen, True
-        is_live = report.under_way or report.is_doing(self.id)
-        if is_live and not self._fault:
+        if report.busy and not self._fault:
             # A vehicle may keep its order through a fatal error, and then take nothing else.
             old = {error.error_type for error in self.old_errors}
             self._fault = next((str(e) for e in report.fatal if e.error_type not in old), None)
         if self._cancel and report.is_doing(self._cancel):
             return None
-        if is_live:
+        if report.busy:
             if self.stopping or self._fault:
                 # The first cancel may have overtaken the order.
                 at_once = first or self._cancel is None
@@ -134,12 +131,6 @@ class OrderJob(Job):
                 self.urge(stop)
                 return True
         return False
-
-
-def busy(report: Report) -> str:
-    if not (report.node_states or report.edge_states):
-        return "the vehicle is moving, with no order"
-    return f"the vehicle is busy with the order '{report.order_id}'"
 
 
 def _comes_before(earlier: str, later: str) -> bool:

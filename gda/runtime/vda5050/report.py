@@ -130,8 +130,15 @@ class Report(_Part):
         return pose if pose and pose.position_initialized else None
 
     @property
-    def under_way(self) -> bool:
-        return bool(self.node_states or self.edge_states or self.driving)
+    def busy(self) -> str | None:
+        if self.has_order:
+            return f"the vehicle is busy with the order '{self.order_id}'"
+        return "the vehicle is moving, with no order" if self.driving else None
+
+    @property
+    def has_order(self) -> bool:
+        """The action in an order of gda's has that order's id."""
+        return bool(self.node_states or self.edge_states) or self.is_doing(self.order_id)
 
     @property
     def manual(self) -> bool:

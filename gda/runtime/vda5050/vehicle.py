@@ -6,7 +6,7 @@ import math
 from collections import deque
 
 from gda.knowledge.model import Action
-from gda.knowledge.values import Args, Json
+from gda.knowledge.values import Args
 from gda.runtime.devices.device import Device, Port
 from gda.runtime.vda5050.channel import Channel
 from gda.runtime.vda5050.contact import Contact
@@ -14,7 +14,7 @@ from gda.runtime.vda5050.facts import Facts
 from gda.runtime.vda5050.floor import Floor
 from gda.runtime.vda5050.instant import InstantJob
 from gda.runtime.vda5050.job import Job, Outcome, Workings
-from gda.runtime.vda5050.order import OrderJob, busy
+from gda.runtime.vda5050.order import OrderJob
 from gda.runtime.vda5050.profile import Profile
 from gda.runtime.vda5050.report import Connection, Report, read
 
@@ -36,8 +36,8 @@ class Vehicle(Device):
         self._jobs: dict[str, Job] = {}
         self._senses: dict[str, tuple[list[str], float]] = {}
         """The keys of each that awaits a state, and how long it will."""
-        self._given_up: deque[str] = deque(maxlen=100)
-        """Orders that the agent was told did not run, and so must not."""
+        self._closed: deque[str] = deque(maxlen=100)
+        """Orders whose outcome the agent has. A copy that turns up late must not run."""
         self._disowned_at = -math.inf
         self._away: str | None = None
 
@@ -60,7 +60,7 @@ class Vehicle(Device):
         self._advance()
 
     def sense(self, id_: str, keys: list[str]) -> None:
-        if self._contact.fresh:
+        if self._contact.suffices:
             self._answer(id_, keys)
         else:
             self._senses.setdefault(id_, (keys, self.port.now() + self._patience))
@@ -133,20 +133,23 @@ class Vehicle(Device):
 
     def _take_state(self, report: Report) -> None:
         self._channel.learn(report.version)
+        was_placed = self._floor.spot.node or not self._contact.report
         restarted = self._contact.take(report)
         self._floor.locate(report)
+        if was_placed and not self._floor.spot.node:
+            self.port.ignore(self._channel.prefix + "state", _lost(report))
         self._facts.take(report, self._floor.spot)
         if self._away or restarted:
             self._away = None
             self.port.send("robot", {"status": "online"})
-        if report.order_id in self._given_up and (
-            report.under_way or report.is_doing(report.order_id)
-        ):
+        if report.has_order and report.order_id in self._closed:
             self._disown()
-        # A hold must be in force by the time that the agent hears of the failure it caused.
-        if report.obstacles() or not self._advance():
+        if report.obstacles():
+            # A hold must be in force by the time that the agent hears of the failure it caused.
             self.tell(facts=self._facts.seen())
             self._advance()
+        elif not self._advance():
+            self.tell(facts=self._facts.seen())
         senses, self._senses = self._senses, {}
         for id_, (keys, _) in senses.items():
             self._answer(id_, keys)
@@ -166,16 +169,19 @@ class Vehicle(Device):
 
     def _close(self, job: Job, outcome: Outcome) -> bool:
         del self._jobs[job.id]
-        if isinstance(job, OrderJob) and job.sent_at is not None and not job.seen:
-            self._given_up.append(job.id)
+        if isinstance(job, OrderJob) and job.sent_at is not None:
+            self._closed.append(job.id)
         if outcome.status == "succeeded" or outcome.uncertain:
             self._facts.outdate(job.effects)
-        news: dict[str, Json] = {"uncertain": True} if outcome.uncertain else {}
+        is_unsafe = outcome.uncertain and not job.action.repeatable
+        if is_unsafe and (doubted := self._facts.assumed(job.effects)):
+            self.tell(facts=dict.fromkeys(map(" ".join, doubted)))
         # With no facts, a failure makes the agent sense, and so learn what keeps the vehicle.
-        if self._contact.fresh and not self._hindrance():
-            news["facts"] = self._facts.seen()
-        self.conclude(job.id, outcome.status, outcome.reason, **news)
-        return "facts" in news
+        is_telling = self._contact.fresh and not self._hindrance()
+        facts = self._facts.seen() if is_telling else {}
+        status, reason, uncertain = outcome
+        self.conclude(job.id, status, reason, facts=facts, uncertain=uncertain)
+        return is_telling
 
     def _answer(self, id_: str, keys: list[str]) -> None:
         status = "failed" if (reason := self._hindrance()) else "succeeded"
@@ -191,6 +197,12 @@ class Vehicle(Device):
         obstacles, told = report.obstacles(), self._profile.spec.state.errors
         if untold := [error for error in report.fatal if error.error_type not in told]:
             obstacles["fatal"] = f"the vehicle has a fatal error: {untold[0]}"
-        if not obstacles and report.under_way and report.order_id not in self._jobs:
-            return busy(report)
+        if not obstacles and report.order_id not in self._jobs:
+            return report.busy
         return next((words for part, words in obstacles.items() if part not in named), None)
+
+
+def _lost(report: Report) -> str:
+    pose = report.pose
+    where = f", and it is at x {pose.x:g}, y {pose.y:g} on the map '{pose.map_id}'" if pose else ""
+    return f"the vehicle is at no known node: its lastNodeId is '{report.last_node_id}'{where}"
