@@ -6,6 +6,7 @@ import json
 import resource
 from pathlib import Path
 
+import aiomqtt
 import pytest
 from click.testing import CliRunner
 from mosquitto import Mosquitto
@@ -258,3 +259,24 @@ def test_robots_must_match_the_agents():
     for robots, said in ({"a": gda.Robot()}, "'b' has no robot"), (gda.Robot(), "its own robot"):
         with pytest.raises(gda.InputError, match=said):
             asyncio.run(fleet.run(robots))
+
+
+def test_each_commands_its_own_devices_and_no_two_the_same(broker):
+    plug = "mqtt: {devices: {plug: {actions: {light: {topic: %s/set, confirm: false}}}}}"
+    save({"a.yaml": plug % "a", "b.yaml": plug % "b"})
+    vehicle = Path(__file__).parents[1] / "examples/vda5050/vehicle.yaml"
+    for files in ("lamp.yaml", "a.yaml"), ("warehouse", vehicle):
+        arguments = "fleet", "--shared", *files, "--copies", 2, "--broker", broker.url
+        assert "would command the same device" in command(*arguments, status=2).stderr
+
+    async def run():
+        fleet = gda.load_fleet("a.yaml", "b.yaml", shared="lamp.yaml")
+        async with aiomqtt.Client("127.0.0.1", broker.port) as client, asyncio.timeout(30):
+            await client.subscribe("+/set")
+            running = asyncio.create_task(fleet.run(gda.Broker(broker.url)))
+            heard = [(await anext(client.messages)).topic.value for _ in "ab"]
+            fleet.stop()
+            await running
+        return sorted(heard)
+
+    assert asyncio.run(run()) == ["a/set", "b/set"]

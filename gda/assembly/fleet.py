@@ -7,13 +7,14 @@ import contextlib
 import logging
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeAlias, cast
 
 from gda.assembly.agent import Agent, Simulator
+from gda.assembly.clashes import check_devices, check_names
 from gda.cycle.events import RunEnded
 from gda.errors import GdaError, InputError
 from gda.runtime.broker import Broker
@@ -72,6 +73,7 @@ class Fleet:
         if self._gate:
             raise GdaError("this fleet is running already")
         robots, traces = self._robots(robot), self._traces(trace)
+        check_devices(self.agents, robots)
         if trace or options.get("state") or any(isinstance(one, Broker) for one in robots.values()):
             needed = len(self.agents) * _FILES_EACH + _FILES_SPARE
             allow_open_files(needed, f"{len(self.agents):,} agents")
@@ -163,15 +165,3 @@ class Fleet:
             raise InputError(f"{whole.path}: the traces' limit must leave each agent 10 kB")
         each = replace(whole, limit=share)
         return {name: replace(each, path=Path(whole.path, f"{name}.jsonl")) for name in self.agents}
-
-
-def check_names(origins: Sequence[tuple[str, str]]) -> None:
-    """Takes each name with where it is from. Case does not count, as on some disks it does not."""
-    if not origins:
-        raise InputError("a fleet needs at least one agent")
-    seen: dict[str, str] = {}
-    for name, origin in origins:
-        if (first := seen.get(name.casefold())) is not None:
-            where = f"from {origin}" if first == origin else f"{first} and {origin}"
-            raise InputError(f"two agents are called '{name}' ({where}); give each its own `name`")
-        seen[name.casefold()] = origin

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from gda.assembly.agent import Agent
+from gda.assembly.clashes import check_names
 from gda.assembly.files import Knowledge
-from gda.assembly.fleet import MOST_AGENTS, Fleet, check_names
+from gda.assembly.fleet import MOST_AGENTS, Fleet
 from gda.assembly.sharing import Shelf, renamed
 from gda.domains.catalogue import bundled, layers
 from gda.errors import InputError
