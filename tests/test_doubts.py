@@ -67,6 +67,28 @@ def test_what_is_sensed_decides(step, facts, times, status):
     assert bench.statuses("job")[-1] == status
 
 
+def test_a_robot_that_does_not_know_is_not_asked_without_end():
+    bench = in_doubt("light", {"lit": None})
+
+    for _ in range(5):
+        bench.answer({"lit": None})
+
+    assert len(bench.all("sense")) == 2
+
+
+def test_a_step_that_says_it_is_not_repeatable_is_left_out_when_its_method_resumes():
+    once = {"repeatable": False}
+    bench = Bench(clinic("greet", "pill", "wait 1min", closing=["chime"], pill=once)).connect()
+    bench.finish()
+    bench.finish()
+
+    bench.tell("goal", name="urgent", task="dose", priority=5)
+    for _ in range(3):
+        bench.finish()
+
+    assert bench.actions == ["greet", "pill", "chime", "dose", "greet"]
+
+
 def test_a_step_that_is_seen_to_have_run_has_its_unseen_effects_too():
     assert in_doubt("light", {"lit": True}).believes("doses") == 1
 

@@ -56,7 +56,11 @@ class Blocking:
         """Note which blocked goals the changes could help."""
         variables = {fact[0] for fact in changed}
         for goal in self._agenda.blocked if goals is None else goals:
-            if goal.awaits:
+            if goal.awaits and goal.doubt:
+                unheard = self._sensing.stale(goal.awaits, max(self._beliefs.epoch, 1))
+                heard = self._beliefs.state.read(goal.awaits.difference(unheard))
+                helps = any(value is not None for value in heard.values())
+            elif goal.awaits:
                 since = goal.fresh_since(self._beliefs.epoch)
                 helps = not (
                     self._sensing.stale(goal.awaits, since) and goal.awaits.isdisjoint(changed)

@@ -66,9 +66,8 @@ class Flight:
         if self.boot and result.boot:
             return self.boot != result.boot
         has_counted_anew = result.robot_seq is not None and result.robot_seq <= self.robot_seq
-        if self.missed or has_counted_anew or (self.begun and result.status == "unknown"):
-            return True
-        return self.witness is not None and (self.overdue or result.status == "unknown")
+        is_unheard = self.overdue and not self.begun
+        return result.status == "unknown" or self.missed or has_counted_anew or is_unheard
 
     def request(self, kind: type[Query | Cancel]) -> Query | Cancel:
         if not self.inherited:

@@ -64,7 +64,11 @@ class Interruption:
         again = [
             step
             for step, effects in self.worked.items()
-            if step in self.unfinished and (step in gone or not (effects or step.action.waits))
+            if step in self.unfinished
+            and (
+                step in gone
+                or not (effects or step.action.waits or step.action.repeatable is False)
+            )
         ]
         steps = (*again, *self.rest.steps)
         return replace(
