@@ -170,3 +170,18 @@ def test_a_reading_from_mid_action_is_asked_for_again_before_the_plan_is_judged(
     after.answer({"lit": True})
 
     assert after.actions == ["read"]
+
+
+def test_a_device_that_is_away_blocks_the_goal_and_uses_up_no_retries():
+    bench = Bench(clinic("greet"), retries=0).connect()
+
+    for _ in range(5):
+        id_ = bench.last("command")["id"]
+        bench.feed(events.ResultReceived(id=id_, status="failed", reason="off", unavailable=True))
+        assert bench.last("goal-status")["reason"] == "greet: off"
+        while bench.last("command")["id"] == id_:
+            bench.wait(0.5)
+            bench.answer()
+    bench.finish()
+
+    assert bench.statuses("job")[-2:] == ["blocked", "achieved"]

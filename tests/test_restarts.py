@@ -331,3 +331,28 @@ def test_a_halt_outlasts_the_rule_that_called_it(durable):
     assert after.cycle.health()["mode"] == "halted"
     after.tell("control", request="resume")
     assert after.cycle.health()["mode"] == "running"
+
+
+def test_a_rule_that_comes_to_hold_during_a_stop_fires_in_the_next_run(durable):
+    before = durable(with_goal("round")).connect()
+    before.feed(events.StopRequested())
+    before.finish({"heat": 60}, "cancelled")
+    before.keeper.finish(False, before.time)
+
+    after = before.restart()
+    after.answer({"heat": 60})
+
+    assert after.actions == ["ring"]
+
+
+def test_with_a_full_disk_nothing_is_promised_but_an_abort_runs_and_its_halt_stays(durable):
+    before = durable(farm()).connect()
+    before.journal._db.execute("PRAGMA query_only = ON")
+
+    before.tell("goal", name="chores", task="round")
+    before.observe({"leak": True})
+    after = before.restart()
+
+    assert "cannot write the journal" in str(before.keeper.error)
+    assert (before.statuses("chores"), before.actions) == (["refused"], ["cut-off"])
+    assert after.cycle.health()["mode"] == "halted"

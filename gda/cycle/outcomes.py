@@ -8,6 +8,7 @@ from gda.cycle.dispatch import Flight, failure_reason
 from gda.cycle.events import ResultReceived
 from gda.cycle.goals import Doubt, Goal
 from gda.cycle.inflow import Deed, Outcome
+from gda.cycle.settings import TRY_AGAIN_AFTER
 from gda.knowledge.evidence import support
 
 _MOST_LOSSES = 20
@@ -56,7 +57,7 @@ def _book_step(core: Core, goal: Goal, flight: Flight, result: ResultReceived, s
     counts = not core.dispatcher.frozen or flight.protected
     may_have_run = flight.may_have_run(result)
     is_lost = result.status == "unknown" and not result.uncertain
-    goal.losses = goal.losses + 1 if is_lost else 0
+    goal.losses = goal.losses + 1 if is_lost or result.unavailable else 0
     if result.status == "succeeded":
         goal.last_step, goal.last_effects, goal.last_before = (
             flight.step,
@@ -68,6 +69,12 @@ def _book_step(core: Core, goal: Goal, flight: Flight, result: ResultReceived, s
         cleanup.step_on(goal, flight.effects)
         if not counts:
             goal.accept_last_step()
+    elif result.unavailable:
+        if goal.ready:
+            reason = f"{flight.step.text}: {failure_reason(flight, result)}"
+            core.blocking.postpone(
+                goal, reason, min(core.limits.delay(goal.losses), TRY_AGAIN_AFTER)
+            )
     elif is_lost and goal.losses <= _MOST_LOSSES:
         pass  # A command that never arrived has not failed.
     elif counts and (flight.overdue or not flight.cancelled or result.status == "failed"):

@@ -30,6 +30,7 @@ _SCHEMA = f"""
     COMMIT;
 """
 _LOOPBACK = "127.0.0.1", "::1"
+_OVER = b"", b"finished"
 _INSERT = "INSERT INTO commits VALUES (?, ?, ?)"
 
 
@@ -77,6 +78,12 @@ class Journal:
                 self._replace(_merged({}, rows))
             self._note(b"finished" if rows.get("run", {}).get("finished") else b"under way")
 
+    def note_halt(self) -> None:
+        """For when `write` has failed. A few bytes written over others need no room on the disk."""
+        with suppress(OSError):
+            self._note(b"halted")
+            os.fsync(self._tally.fileno())
+
     @property
     def is_long(self) -> bool:
         return self._size > 2 * self._snapshot + _SLACK
@@ -90,7 +97,7 @@ class Journal:
         found = []
         for path in sorted(self.path.parent.glob(f"{self._prefix}*.tally")):
             with suppress(OSError):
-                if path != self._tally_path and b"under way" in path.read_bytes():
+                if path != self._tally_path and path.read_bytes()[16:].strip() not in _OVER:
                     found.append(unquote(path.stem.removeprefix(self._prefix)))
         return found
 
@@ -110,6 +117,10 @@ class Journal:
                     path.replace(f"{path}.unread")
             rows = self._connect()
         self._tally_path.touch()
+        if rows and b"halted" in self._tally_path.read_bytes():
+            rows["mode"]["halts"]["the journal"] = (
+                "it halted or was paused when its disk had failed"
+            )
         self._tally = self._tally_path.open("r+b" if rows else "wb", buffering=0)
         return {} if fresh else rows
 

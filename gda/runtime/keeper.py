@@ -6,7 +6,7 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from gda.cycle.commands import Command, Start, TellStatus
+from gda.cycle.commands import Command, Start, TellMode, TellStatus
 from gda.cycle.cycle import Cycle
 from gda.cycle.memory.parts import Rows
 from gda.errors import GdaError
@@ -25,6 +25,7 @@ class Keeper:
         from gda.cycle.memory.saving import Memory
 
         self._memory, self._journal = Memory(cycle.parts, knowledge), journal
+        self._cycle = cycle
         self.error: GdaError | None = None
         self.due = math.inf
         """When it next needs `catch_up`."""
@@ -32,6 +33,7 @@ class Keeper:
     def commit(self, commands: list[Command], now: float) -> list[Command]:
         """Store a step. Returns those of its commands that may go out."""
         if self.error is None:
+            self._memory.stopping = self._cycle.stopping
             if rows := self._memory.changes(now >= self.due):
                 self._write(rows, now)
             elif self.due == math.inf and self._memory.is_behind:
@@ -66,6 +68,8 @@ class Keeper:
         """No work starts and no goal is accepted. A valve that is open still gets closed."""
         kept: list[Command] = []
         for command in commands:
+            if isinstance(command, TellMode) and command.mode in ("paused", "halted"):
+                self._journal.note_halt()
             if isinstance(command, TellStatus) and command.status == "accepted":
                 reason = "the agent cannot store it, and is stopping"
                 kept.append(replace(command, status="refused", reason=reason))

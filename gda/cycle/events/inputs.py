@@ -85,6 +85,7 @@ class ResultReceived(Observed):
     status: str = ""
     reason: str | None = None
     uncertain: bool | None = None
+    unavailable: bool | None = None
 
 
 class GoalRequested(Input):

@@ -33,6 +33,7 @@ class Memory:
         self._last: Rows = {}
         self._answers: dict[RequestId, None] = {}
         self._ended: dict[str, None] = {}
+        self.stopping = False
 
     @property
     def is_behind(self) -> bool:
@@ -133,7 +134,9 @@ class Memory:
         self._facts.was.clear()
         self._turnover = beliefs.state.turnover
         for key, row in self._phase.changes().items() if self._phase else ():
-            rows[f"formulator {key}"] = row
+            # What a rule calls for during a stop is not raised, so the next run has to hear it.
+            if row is None or not self.stopping:
+                rows[f"formulator {key}"] = row
 
 
 def _drop_oldest(stored: dict[Json, None], kept: Container[Json]) -> list[Json]:
