@@ -20,6 +20,10 @@ class Faults:
     """The phase at which the agent dies, by the number of the journal write."""
     kills: tuple = ()
     """The times at which it dies whatever it is doing."""
+    stops: tuple = ()
+    """The times at which it is asked to stop, as by SIGTERM."""
+    full_at: int | None = None
+    """The journal write from which the disk is full, until the agent has ended."""
     downtimes: tuple = (1.0,)
     outages: tuple = ()
     """When the broker goes away, and for how many seconds."""
@@ -63,4 +67,7 @@ def draw(seed):
         nagging=dice.random() < 0.3,
     )
     # One that forgets in silence and then says `cancelled` would simply be lying.
-    return replace(faults, careless=dice.random() < 0.3 and (faults.has_boot or not faults.reboots))
+    careless = dice.random() < 0.3 and (faults.has_boot or not faults.reboots)
+    stops = tuple(dice.random() ** 2 for _ in range(dice.choice([0, 0, 0, 0, 1, 2])))
+    full_at = dice.randint(1, 30) if dice.random() < 0.1 else None
+    return replace(faults, careless=careless, stops=stops, full_at=full_at)

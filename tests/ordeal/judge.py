@@ -96,7 +96,8 @@ def _false_successes(mission, record, ends):
             needed[step] += 1
             if len(_done(record, step, time)) < needed[step]:
                 yield f"false success: {name}, without {step}"
-    for (opener, closer), seconds in mission.waits.items():
+    # A wait that is cut short counts until the agent hears that its clean-up is done.
+    for (opener, closer), seconds in () if record.was_stopped else mission.waits.items():
         spells = [
             min(
                 [d.ended for d in _done(record, closer) if d.ended > opened.ended], default=math.inf
@@ -117,14 +118,15 @@ def _lost(record, ends):
 def _doubts(mission, record):
     """How often the agent could not know whether each step had run, by what the robot told it."""
     ids = set(record.unknowable)
+    commands = [
+        t for t, leaf, c in record.said if leaf == "command" and not mission.is_urgent(c["action"])
+    ]
     # Some robots say `cancelled` of what they have forgotten. With no `boot`, that cannot be ruled
     # out if the robot has been out of touch since the command, or silent until its timeout.
     for deed in () if record.has_boot else record.deeds:
         if deed.outcome == "cancelled":
             sent = record.chosen[deed.id][0]
-            later = [
-                t for t, step in record.chosen.values() if t > sent and not mission.is_urgent(step)
-            ]
+            later = [time for time in commands if time > sent]
             went_on = min(later, default=math.inf)
             if went_on >= sent + mission.timeout_of(deed.step) or any(
                 sent <= t <= went_on for t in record.upsets
@@ -141,7 +143,9 @@ def _unachieved(mission, world, record, ends, in_doubt):
             kind = "not achieved" if len(named) < want.times else "run twice"
             yield f"{kind}: {key} came up {len(named)} times, not {want.times}"
         for end in named:
-            named_steps = [step for step in want.steps if step in str(end.get("reason"))]
+            named_steps = [
+                step for step in want.steps if f"{step} may have run" in str(end.get("reason"))
+            ]
             excuses = [s for s in named_steps if doubts[s] and mission.is_unrepeatably_blind(s)]
             if end["status"] == "failed" and excuses:
                 doubts[excuses[0]] -= 1

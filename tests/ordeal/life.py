@@ -25,6 +25,7 @@ class Life(Transport):
         self._stage, self._timeline = stage, stage.timeline
         self.folder, self._heir = folder, heir
         self.dead = False
+        self.stopped = self.disk_is_full = False
         self.sends_left = None
         """If it is to die amid its sends, how many more get out."""
         self.boot = None
@@ -53,8 +54,11 @@ class Life(Transport):
         if not self.dead:
             self.dead = True
             self._stage.fault(f"crashes {how}")
-            if self.folder.exists():
-                shutil.copytree(self.folder, self._heir)
+            self.bequeath()
+
+    def bequeath(self):
+        if self.folder.exists():
+            shutil.copytree(self.folder, self._heir)
 
     def send(self, leaf, payload):
         if leaf == "command":
@@ -79,7 +83,8 @@ class Life(Transport):
             await asyncio.sleep(0.006)  # The story is written late, and is to keep its place.
         if self.sends_left is not None:
             self.die("amid the sends")
-        stage.between_steps()
+        if stage.journal:
+            stage.journal.after_sends()
         self._turns += 1
         if self._turns > _SPINNING:
             raise RuntimeError("the agent spins")

@@ -13,7 +13,7 @@ class Operator:
     def __init__(self, mission, timeline, record, send, nags=False, speed=1):
         self._timeline, self._record, self._send, self._nags = timeline, record, send, nags
         self._open, self._controls, self._numbers = {}, deque(), count(1)
-        self.listing = None
+        self.listing, self.accepted = None, set()
         for time, leaf, payload in mission.orders:
             timeline.at(time / speed, self.ask, leaf, payload)
 
@@ -32,6 +32,8 @@ class Operator:
     def hear(self, leaf, payload):
         if leaf == "goals":
             self.listing = payload
+        elif payload.get("status") == "accepted":
+            self.accepted.add(payload["name"])
         _, request = self._open.get(payload.get("id"), (None, None))
         if request is None:
             return
@@ -41,6 +43,10 @@ class Operator:
             self._controls.popleft()
             if self._controls:
                 self._begin("control", self._controls[0])
+        elif payload["status"] == "refused" and "stopping" in payload["reason"]:
+            # A refusal is final for its id, so this takes a new one.
+            again = {key: value for key, value in request.items() if key != "id"}
+            self._timeline.after(RESENDS_AFTER, self.ask, "goal", again)
         elif self._nags and payload["status"] not in (*ENDED, "maintained"):
             return
         del self._open[request["id"]]

@@ -35,6 +35,8 @@ class Record:
     mishaps: list = field(default_factory=list)
     """An agent that raised, ended by itself, or span."""
     has_boot: bool = True
+    was_stopped: bool = False
+    """By a signal or a full disk, so that it could wind down."""
     faults: Counter = field(default_factory=Counter)
 
     def choose(self, time, command):

@@ -61,7 +61,8 @@ class Robot(Body):
     def report(self, leaf, payload):
         if leaf == "observe":
             self._reported |= dict.fromkeys(payload.get("facts", ()))
-        self._transmit(leaf, payload)
+        is_own = self.boot and leaf in ("result", "observe")
+        self._transmit(leaf, payload | {"boot": self.boot} if is_own else payload)
 
     def take(self, leaf, payload):
         id_ = payload["id"]

@@ -16,7 +16,12 @@ def stage(mission, faults, **options):
 
 
 def seeded(seed, **options):
-    return stage(ROTA[seed % len(ROTA)], draw(seed), **options)
+    faults = draw(seed)
+    if options.get("journal", "sound") != "sound":
+        faults = replace(
+            faults, stops=(), full_at=None
+        )  # Only its crashes are to count against it.
+    return stage(ROTA[seed % len(ROTA)], faults, **options)
 
 
 def sweep(mission, faults):

@@ -7,12 +7,12 @@ import tempfile
 import traceback
 from itertools import count, cycle
 from pathlib import Path
-from random import Random
 
 import gda
+from gda.cycle.events import StopRequested
 from gda.runtime.protocol import TO_ROBOT
 from gda.runtime.transport import Message
-from ordeal.faults import PHASES
+from ordeal.journals import JOURNALS
 from ordeal.judge import judge
 from ordeal.life import Killed, Life
 from ordeal.network import Network
@@ -24,10 +24,12 @@ from ordeal.timeline import Timeline
 # A crash is a copy of the files, so waiting for a real disk would add nothing.
 _MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 _NUDGE = 1e-6
+_ANCHOR = "stay"
+"""A goal that never ends. A run that is stopped with none left is over, and the next starts anew."""
 
 
 class Stage:
-    """`journal` is `sound`; or, to show that the judge can fail, `none` or `late`."""
+    """`journal` is one of `JOURNALS`, and `telling` a file for the story of the run."""
 
     def __init__(self, mission, faults, journal="sound", telling=None):
         self.mission, self.faults, self.telling = mission, faults, telling
@@ -38,12 +40,15 @@ class Stage:
         self.operator = Operator(mission, timeline, record, self._from_operator, faults.nagging)
         self.robot = self.make_robot()
         self.life, self.writes = None, 0
-        self._journal, self._uncommitted = journal, []
-        self._dice = Random(f"sends {faults.seed}")
+        self._journal_kind = JOURNALS[journal]
         self._robot_down = self._robot_session = 0
         self._over = False
         for share in faults.kills:
             timeline.at(share * mission.span, self._kill)
+        for share in faults.stops:
+            timeline.at(share * mission.span, self._stop)
+        if faults.stops:
+            self.operator.ask("goal", {"name": _ANCHOR, "maintain": "1 = 1"})
         for share, seconds in faults.outages:
             timeline.at(share * mission.span, self._lose_broker, seconds)
         for share, seconds in faults.reboots:
@@ -69,55 +74,28 @@ class Stage:
     async def _play(self, root):
         downtimes = cycle(self.faults.downtimes)
         for number in count():
-            agent, life = self.begin_life(root / str(number), root / str(number + 1))
-            self.life, self._uncommitted = life, []
-            try:
-                state = {} if self._journal == "none" else {"state": self._open(life)}
-                await agent.run(life, until_done=False, story=self.telling, verbose=True, **state)
-                self.record.mishaps.append("the agent ended by itself")
-            except Killed:
-                pass
-            except Exception:
-                self.record.mishaps.append(traceback.format_exc(limit=-3))
+            agent, self.life = self.begin_life(root / str(number), root / str(number + 1))
+            await self._live(agent, self.life)
             self.life, back = None, self.timeline.now() + next(downtimes)
-            if self.record.mishaps:
-                return
             while not self._over and (self.timeline.now() < back or self.network.outages):
                 self.advance(back if self.timeline.now() < back else math.inf)
-            if self._over:
+            if self._over or self.record.mishaps:
                 return
 
-    def _open(self, life):
-        from gda.runtime.journal import Journal
-
-        stage = self
-
-        class Mortal(Journal):
-            def write(self, rows):
-                if stage._journal == "late":
-                    stage._uncommitted.append(lambda: stage._write(life, Journal.write, self, rows))
-                else:
-                    stage._write(life, Journal.write, self, rows)
-
-        return Mortal(life.folder, self.mission.knowledge.model.name, "the ordeal")
-
-    def _write(self, life, write, *arguments):
-        if life.dead:
+    async def _live(self, agent, life):
+        place = life.folder, self.mission.knowledge.model.name, "the ordeal"
+        self.journal = journal = self._journal_kind(self, *place) if self._journal_kind else None
+        try:
+            await agent.run(life, until_done=False, state=journal, story=self.telling, verbose=True)
+            mishap = None if life.stopped and not life.disk_is_full else "it ended by itself"
+        except Killed:
             return
-        self.writes += 1
-        is_calm = self.timeline.time >= self.mission.span
-        phase = None if is_calm else self.faults.crashes.get(self.writes)
-        if phase == PHASES[0]:
-            life.die(phase)
-        write(*arguments)
-        if phase == PHASES[1]:
-            life.die(phase)
-        elif phase == PHASES[2]:
-            life.sends_left = self._dice.randint(1, 2)
-
-    def between_steps(self):
-        while self._uncommitted:
-            self._uncommitted.pop(0)()
+        except Exception as error:
+            is_clear = isinstance(error, gda.GdaError) and "cannot write the journal" in str(error)
+            mishap = None if is_clear and life.disk_is_full else traceback.format_exc(limit=-3)
+        if not life.dead:
+            self.record.mishaps += filter(None, [mishap])
+            life.bequeath()
 
     def advance(self, until):
         """Let the next thing happen, or else time pass until the given Unix time."""
@@ -178,6 +156,12 @@ class Stage:
     def _kill(self):
         if self.life:
             self.life.die("between steps")
+
+    def _stop(self):
+        if self.life and _ANCHOR in self.operator.accepted:
+            self.fault("stops")
+            self.life.stopped = self.record.was_stopped = True
+            self.life.deliver(StopRequested())
 
     def _finish(self):
         self._over = True
