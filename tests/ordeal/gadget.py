@@ -25,7 +25,7 @@ class Gadget(Body):
         step = self.deeds[id_].step
         self.end(id_, status)
         self.state(facts)
-        if self.mission.is_blind(step):
+        if step == "pour" or self.mission.is_blind(step):
             self._publish_raw(f"done/{step.replace(' ', '/')}", self._numbered())
 
     def report(self, leaf, payload):

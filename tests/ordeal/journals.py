@@ -9,9 +9,9 @@ from ordeal.faults import PHASES
 
 @contextmanager
 def full_disk():
-    """The system refuses every write to a file."""
+    """The system refuses to write to any file, but for its first few bytes."""
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
     try:
         yield
     finally:

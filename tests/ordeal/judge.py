@@ -66,7 +66,8 @@ def _run_twice(mission, record):
         # A method that was cut short is cleaned up after, and taken up again.
         closings = [deed.ended for deed in _done(record, closer)]
         tries = [time for time, step in record.chosen.values() if step not in mission.owes.values()]
-        for earlier, later in pairwise(closings if not mission.is_repeatable(closer) else ()):
+        is_free = mission.is_repeatable(closer) or closer in record.unwritable
+        for earlier, later in () if is_free else pairwise(closings):
             if not any(earlier <= time <= later for time in tries):
                 yield f"run twice: {closer} at {later:.2f}, with nothing in between"
         for earlier, later in pairwise(deed for deed in runs_of if deed.step == opener):
@@ -76,6 +77,8 @@ def _run_twice(mission, record):
 
 def _at_once(mission, record):
     ordinary = [deed for deed in record.deeds if not mission.is_urgent(deed.step)]
+    if mission.knowledge.devices:  # With no ids, the network's copy of a command runs too.
+        ordinary = [deed for deed in ordinary if not mission.is_repeatable(deed.step)]
     for earlier, later in pairwise(ordinary):
         if later.began < earlier.ended:
             yield f"two at once: {later.step} began at {later.began:.2f}, during {earlier.step}"

@@ -5,9 +5,10 @@ import shutil
 
 from gda.cycle.events import Connected, Disconnected
 from gda.runtime.transport import Transport
+from ordeal.record import step_of
 
 _HELD = ("goal-status", "mode")
-_SPINNING = 20_000
+_SPINNING = 8_000
 
 
 class Killed(BaseException):
@@ -63,6 +64,8 @@ class Life(Transport):
     def send(self, leaf, payload):
         if leaf == "command":
             self._stage.intend(payload, self.boot)
+            if self.disk_is_full:
+                self._stage.record.unwritable.add(step_of(payload))
         if self.sends_left is not None:
             self.sends_left -= 1
             if self.sends_left < 0:

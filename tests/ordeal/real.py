@@ -1,6 +1,7 @@
 """A mission in real time: `gda run` and Mosquitto as processes, which get `kill -9`."""
 
 import asyncio
+import os
 import time
 from random import Random
 
@@ -115,8 +116,9 @@ class Shooting:
         self._fuse = self._dice.randint(2, 9)
 
     def _start_agent(self):
-        options = "--broker", self._broker.url, "--state", self._folder / "state", "--verbose"
-        self._agent = self._processes.gda("run", self.mission.source, *options)
+        options = "--broker", self._broker.url, "--verbose"
+        env = os.environ | {"XDG_STATE_HOME": str(self._folder)}
+        self._agent = self._processes.gda("run", self.mission.source, *options, env=env)
 
     def _watch(self):
         """As a service manager would, and a person who looks at the list of goals."""

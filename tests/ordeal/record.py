@@ -34,6 +34,8 @@ class Record:
     """When the agent was given cause to think that a robot with no `boot` had restarted."""
     mishaps: list = field(default_factory=list)
     """An agent that raised, ended by itself, or span."""
+    unwritable: set = field(default_factory=set)
+    """The steps sent while the disk was full. A valve is better closed twice than never."""
     has_boot: bool = True
     was_stopped: bool = False
     """By a signal or a full disk, so that it could wind down."""

@@ -24,10 +24,10 @@ def seeded(seed, **options):
     return stage(ROTA[seed % len(ROTA)], faults, **options)
 
 
-def sweep(mission, faults):
+def sweep(mission, faults, phases=PHASES):
     """The same schedule again for each of its journal writes, with a crash in each phase of it."""
     whole = stage(mission, faults)
     whole.play()
     for write in range(1, whole.writes + 1):
-        for phase in PHASES:
+        for phase in phases:
             yield stage(mission, replace(faults, crashes={write: phase}))

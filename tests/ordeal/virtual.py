@@ -25,7 +25,7 @@ from ordeal.timeline import Timeline
 _MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 _NUDGE = 1e-6
 _ANCHOR = "stay"
-"""A goal that never ends. A run that is stopped with none left is over, and the next starts anew."""
+"""A goal that never ends. A run stopped with none left is over, and the next starts anew."""
 
 
 class Stage:
@@ -53,6 +53,8 @@ class Stage:
             timeline.at(share * mission.span, self._lose_broker, seconds)
         for share, seconds in faults.reboots:
             timeline.at(share * mission.span, self._lose_robot, seconds)
+        if faults.full_at:  # Whoever frees the disk lets the agent go on.
+            timeline.at(mission.span + 200, self.operator.ask, "control", {"request": "resume"})
         timeline.at(mission.end - 1, self.operator.look)
         timeline.at(mission.end, self._finish)
 

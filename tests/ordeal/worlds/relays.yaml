@@ -34,7 +34,7 @@ mqtt:
         - {fact: level, topic: json/level, path: value, get: get/level}
         - {fact: sealed, topic: json/sealed, path: value}     # it cannot be asked
       actions:
-        pour: {topic: do/pour}
+        pour: {topic: do/pour, reply: done/pour}
         seal: {topic: do/seal}
         dose $p: {topic: do/dose/$p, reply: done/dose/$p}
         chime $p: {topic: do/chime/$p, reply: done/chime/$p}
