@@ -48,7 +48,7 @@ goals:
   pots: {{task: bake}}
 agent: {{damping: false}}
 """
-MAPPING = "mqtt: {{devices: {{probes: {{facts: [{{fact: heat $p, {}}}]}}}}}}"
+MAPPING = "mqtt: {{devices: {{probes: {{delay: 100ms, facts: [{{fact: heat $p, {}}}]}}}}}}"
 LIST = b'{"list": true}'
 PATHS = {
     "Mapped, a bare number": (
@@ -177,9 +177,8 @@ def monitored(trace, heats):
     """The share of readings that the cycle got. It must have got each probe's last."""
     count, believed = 0, {}
     for event in read_trace(trace):
-        if event["event"] in ("observed", "result-received"):
-            facts = event.get("facts") or {}
-            believed |= facts
+        if event["event"] == "observed":
+            believed |= (facts := event["facts"])
             count += sum(heat != COOL for heat in facts.values())
     assert all(believed[f"heat {probe}"] == (300 + heat) / 10 for probe, heat in heats.items())
     return count / (BURST * (BLOCKS + WARM_UP))
