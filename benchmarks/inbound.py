@@ -174,32 +174,33 @@ async def compare(folder, broker, path, size, window):
 
 
 def monitored(trace, heats):
-    """The share of readings that the cycle got. It must have got each probe's last."""
-    count, believed = 0, {}
+    """The share of readings that the cycle got, and how many at once. The last must be there."""
+    count, cycles, believed = 0, 0, {}
     for event in read_trace(trace):
         if event["event"] == "observed":
             believed |= (facts := event["facts"])
             count += sum(heat != COOL for heat in facts.values())
+            cycles += 1
     assert all(believed[f"heat {probe}"] == (300 + heat) / 10 for probe, heat in heats.items())
-    return count / (BURST * (BLOCKS + WARM_UP))
+    return count / (BURST * (BLOCKS + WARM_UP)), count / cycles
 
 
 def main(only):
     print(describe_disk())
-    print("| Path | Probes | Coalesced | gda, a second | Bare, a second | Ratio | By CPU time |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Path | Probes | Coalesced | In a cycle | gda (1/s) | Bare (1/s) | Ratio | By CPU |")
+    print("|---|---|---|---|---|---|---|---|")
     paths, ratios = [path for path in PATHS if only in path], []
     for path, size, window in [*product(paths, PROBES, [PACED]), (paths[0], PROBES[0], BURST)]:
         with bench() as (folder, broker):
             (ours, bare), heats = asyncio.run(compare(folder, broker, path, size, window))
-            share = monitored(folder / "trace", heats)
-        coalesced = f"{1 - share:.1%}"
+            share, at_once = monitored(folder / "trace", heats)
+        taken = f"{1 - share:.1%}", f"{at_once:.0f}"
         if window == PACED:
             ours = [[seconds / share for seconds in times] for times in ours]
             ratios.append(ratio(bare[0], ours[0]).value)
         rates = [f"{BURST * BLOCKS / sum(side[0]):,.0f}" for side in (ours, bare)]
         title = path if window == PACED else f"{path}, in a flood"
-        row = title, f"{size:,}", coalesced, *rates, *map(shown, map(ratio, bare, ours))
+        row = title, f"{size:,}", *taken, *rates, *map(shown, map(ratio, bare, ours))
         print(f"| {' | '.join(row)} |", flush=True)
     return 0 if min(ratios) >= TARGET else 1
 
