@@ -156,7 +156,7 @@ class Valetudo(Gadget):
 
 
 class RosRover(Gadget):
-    """mqtt_client's primitives: `true` and `false`, and floats with six decimals, at a steady rate."""
+    """mqtt_client's primitives: `true` and `false`, and floats with six decimals."""
 
     listens = "rover/go_to", "rover/halt", "rover/camera/trigger"
     will = "rover/bridge", "offline"

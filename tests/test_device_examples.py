@@ -20,7 +20,7 @@ def in_a_loop(test):
 
 async def eventually(holds):
     async with asyncio.timeout(20):
-        while not holds():
+        while not holds():  # noqa: ASYNC110 (any of several parties may bring it about)
             await asyncio.sleep(0.005)
 
 

@@ -42,7 +42,7 @@ mqtt:
         clean:
           topic: valetudo/robot/MapSegmentationCapability/clean/set
           payload: '{"segment_ids": ["$room"], "iterations": 1, "customOrder": true}'
-          busy: [status = cleaning]
+          busy: [status = cleaning or status = returning]
           until: [status = docked]
           fails: [status = error]
           cancel:

@@ -40,6 +40,7 @@ def lint(knowledge: Knowledge) -> list[Problem]:
         *_methods(model),
         *_goals(knowledge),
         *_timeouts(model),
+        *(_unowned(knowledge) if knowledge.devices else ()),
         *near_misses(knowledge.spec, knowledge.foundation),
         *(knowledge.diagnosis.warnings() if knowledge.diagnosis else ()),
     ]
@@ -180,3 +181,22 @@ def _timeouts(model: Model) -> Iterator[_Warning]:
             and fixed.value > action.timeout
         ):
             yield ("actions", name), f"'{name}' takes longer than its timeout; raise 'timeout'"
+
+
+def _unowned(knowledge: Knowledge) -> Iterator[_Warning]:
+    from gda.runtime.devices import ownership
+
+    model = knowledge.model
+    devices = ownership.unplugged(knowledge.devices, model)
+    if any(device.beside_robot for device in devices):
+        return
+    has_robot = ownership.expects_robot(model, devices)
+    advice = "map it, or say 'mqtt: {native: true}' if a robot with the native protocol"
+    for name in ownership.spare_actions(model, devices):
+        fate = "the agent will wait for a native robot" if has_robot else "it will fail"
+        yield ("actions", name), f"no device carries out '{name}', so {fate}; {advice} does"
+    for name in () if has_robot else ownership.spare_variables(model, devices):
+        yield (
+            ("variables", name),
+            f"no device reports '{name}'; mark it 'internal: true', {advice} does",
+        )

@@ -5,7 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gda.knowledge.model import Model
-from gda.runtime.devices.device import Device
+from gda.runtime.devices.device import Device, DeviceKind, Port
+
+
+def unplugged(kinds: Sequence[DeviceKind], model: Model) -> list[Device]:
+    """Devices that reach nothing, to be asked what they would take."""
+
+    def nothing(*_: object) -> None:
+        pass
+
+    port = Port(model, model.initial.copy(), nothing, nothing, nothing, float, float)
+    return [kind(port) for kind in kinds]
 
 
 def spare_actions(model: Model, devices: Sequence[Device]) -> list[str]:

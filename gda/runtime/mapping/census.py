@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import product
 
 from gda.knowledge.evidence import negation, support
 from gda.knowledge.formulas import Condition
-from gda.knowledge.state import State
+from gda.knowledge.state import MEMBER, State
 from gda.knowledge.values import Args, Fact, Value, words
 from gda.runtime.devices.device import Port
 from gda.runtime.mapping.cells import Cell, Gate, Unit
@@ -16,7 +16,7 @@ from gda.runtime.mapping.wiring import Family, Head
 
 class Census:
     def __init__(self, families: list[Family], port: Port) -> None:
-        self._beliefs, self._variables = port.beliefs, port.model.vocabulary.variables
+        self.beliefs, self._variables = port.beliefs, port.model.vocabulary.variables
         self.heads: dict[str, list[tuple[Family, Head]]] = {}
         for family in families:
             for head in filter(None, [family.online, *[source.head for source in family.sources]]):
@@ -29,6 +29,7 @@ class Census:
         self.state = port.beliefs.copy()
         """The beliefs, but with mapped facts as last heard: the agent's own lag, or are guesses."""
         self.turnover = port.beliefs.turnover
+        self.arrivals: dict[str, None] = {}
         self._bookmark = port.beliefs.bookmark()
         self._uncommitted: list[Fact] = []
 
@@ -42,11 +43,23 @@ class Census:
                 return self.cells.get(fact) or self._add(fact, unit)
         return None
 
-    def all_cells(self) -> Iterator[Cell]:
+    def all_cells(self) -> list[Cell]:
         for _, head in [pair for pairs in self.heads.values() for pair in pairs]:
-            for args in product(*map(self.state.members, head.types.values())):
-                self.cell(head.fact(dict(zip(head.types, args, strict=True))))
-        return iter(list(self.cells.values()))
+            self._spread(head, {})
+        return list(self.cells.values())
+
+    def take_newcomers(self) -> list[Cell]:
+        """The cells of the objects that the agent has learnt of since this was last asked."""
+        self.catch_up()
+        names, self.arrivals = self.arrivals, {}
+        return [
+            cell
+            for _, head in [pair for pairs in self.heads.values() for pair in pairs]
+            for param, type_ in head.types.items()
+            for name in names
+            if self.state.is_a(name, type_)
+            for cell in self._spread(head, {param: name})
+        ]
 
     def unit(self, family: Family, binding: Mapping[str, Value]) -> Unit:
         args = tuple(binding[name] for name in family.params)
@@ -70,7 +83,7 @@ class Census:
         return self.gates.setdefault((family, i, topic), Gate())
 
     def catch_up(self) -> State:
-        beliefs, state = self._beliefs, self.state
+        beliefs, state = self.beliefs, self.state
         moved = [*self._bookmark.was, *self._uncommitted]
         self._bookmark.was.clear()
         self._uncommitted = [fact for fact, _, _ in beliefs.trail]
@@ -79,7 +92,9 @@ class Census:
         self.changed.clear()
         if self.turnover != beliefs.turnover:
             self.turnover = beliefs.turnover
-            self._drop_forgotten()
+            self.arrivals |= {f[1]: None for f in moved + self._uncommitted if f[0][0] == MEMBER}
+            if any(new is None and fact[0][0] == MEMBER for fact, _, new in state.trail):
+                self._drop_forgotten()
         state.commit()
         return state
 
@@ -90,6 +105,13 @@ class Census:
         if condition.holds(state, args):
             return True, cells
         return False if negation(condition).holds(state, args) else None, cells
+
+    def _spread(self, head: Head, given: Mapping[str, str]) -> list[Cell]:
+        choices = [
+            [given[p]] if p in given else self.state.members(t) for p, t in head.types.items()
+        ]
+        bindings = (dict(zip(head.types, args, strict=True)) for args in product(*choices))
+        return list(filter(None, map(self.cell, map(head.fact, bindings))))
 
     def _add(self, fact: Fact, unit: Unit) -> Cell:
         cell = self.cells[fact] = Cell(fact, " ".join(fact), unit, self._variables[fact[0]].max_age)
@@ -109,7 +131,7 @@ class Census:
         state = self.state
         for fact in [fact for fact in self.cells if not state.has_objects_of(fact)]:
             cell = self.cells.pop(fact)
-            state.set(fact, self._beliefs.get(fact))
+            state.set(fact, self.beliefs.get(fact))
             if cell in cell.unit.cells:
                 cell.unit.cells.remove(cell)
         for family, args in list(self.units):

@@ -36,6 +36,8 @@ class Conversion:
 
     def apply(self, raw: Json, before: Value, objects: State) -> Value:
         """Raises `ValueError`."""
+        if type(raw) is dict or type(raw) is list:
+            raise ValueError(f"{quote(raw)} is more than one value; choose one with 'path'")
         if self.table and (said := word(raw)) in self.table:
             return self.table[said]
         if raw is None:
@@ -45,15 +47,19 @@ class Conversion:
                 return self._number(raw, before)
             if self.type != BOOLEAN:
                 return self._object(raw, objects)
-            if self.table and self.otherwise is not MISSING:
-                raise ValueError
-            return self._truth(raw)
+            if not self.table or self.otherwise is MISSING:
+                return self._truth(raw)
         except ValueError:
-            if word(raw) in _UNKNOWN:
-                return None
-            if self.otherwise is MISSING or raw == "":
+            if self.otherwise is MISSING and word(raw) not in _UNKNOWN:
                 raise
-            return self.otherwise  # type: ignore[no-any-return]
+        return None if word(raw) in _UNKNOWN else self.otherwise
+
+    def accepts(self, raw: Json, objects: State) -> bool:
+        try:
+            self.apply(raw, None, objects)
+        except ValueError:
+            return False
+        return bool(raw != "")
 
     def _number(self, raw: Json, before: Value) -> Value:
         try:

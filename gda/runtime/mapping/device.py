@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from functools import partial
 
@@ -14,8 +15,9 @@ from gda.runtime.mapping.census import Census
 from gda.runtime.mapping.job import Job
 from gda.runtime.mapping.ledger import Ledger
 from gda.runtime.mapping.listening import Listener
-from gda.runtime.mapping.payloads import decode
+from gda.runtime.mapping.payloads import MISSING
 from gda.runtime.mapping.progress import Progress
+from gda.runtime.mapping.routes import Routes
 from gda.runtime.mapping.senses import Senses
 from gda.runtime.mapping.templates import fits_a_topic
 from gda.runtime.mapping.wiring import Binding, Command, Family, Wiring
@@ -26,9 +28,10 @@ class MappedDevice(Device):
         super().__init__(port)
         self._census = Census(wiring.families, port)
         self._ledger = Ledger(self._census, port)
-        self._listener = Listener(wiring.families, self._ledger)
+        self._listener = Listener(Routes(wiring.families, self._census), self._ledger)
         self._senses = Senses(self._ledger, wiring.presumed, self.answer)
         self._jobs: dict[str, Job] = {}
+        self._replies: deque[tuple[float, str, Json]] = deque(maxlen=32)
         self._commands: dict[str, list[tuple[Family, Command]]] = {}
         for family in wiring.families:
             for command in family.commands:
@@ -54,42 +57,49 @@ class MappedDevice(Device):
         self._settle()
 
     def receive(self, topic: str, payload: bytes, retained: bool) -> None:
-        if topic in self._ledger.spoken:
-            return
-        route = self._listener.route(topic)
-        try:
-            data = decode(payload)
-        except ValueError as error:
-            self._listener.complain(topic, route, str(error))
-            return
-        self._ledger.serial += 1
-        self._listener.take(topic, route, data, retained)
-        if route.has_replies and not retained:
+        data = self._listener.take(topic, payload, retained)
+        if data is not MISSING:
+            self._replies.append((self.port.now(), topic, data))
             for job in list(self._jobs.values()):
                 job.hear(topic, data)
-        self._settle()
+        if self._ledger.stirred:
+            self._settle()
 
     def due(self) -> float:
+        census = self._census
+        if census.arrivals or census.turnover != census.beliefs.turnover:
+            return self.port.now()
         return self._ledger.alarms.due
 
     def tick(self) -> None:
+        self._ledger.introduce(self._census.take_newcomers())
         self._ledger.alarms.ring(self.port.now())
         self._settle()
 
     def sense(self, id_: str, keys: list[str]) -> None:
         self._senses.begin(id_, keys)
 
-    def start(self, id_: str, action: Action, args: Args) -> None:
+    def start(self, id_: str, action: Action, args: Args, may_wait: bool = True) -> None:
         try:
             job = self._prepare(id_, action, args, is_recalled=False)
         except WordingError as error:
             self.conclude(id_, "failed", str(error))
+            return
+        # A second copy of an earlier reply would pass for this one's, so it is given time to come.
+        recent = self._replies if may_wait and not action.repeatable else ()
+        ends = [time + job.delay for time, *said in recent if job.would_hear(*said)]
+        if ends and ends[-1] > self.port.now():
+            self._ledger.alarms.set(id_, ends[-1], partial(self.start, id_, action, args, False))
         else:
             self._jobs[id_] = job
             job.start()
 
     def stop(self, id_: str) -> None:
-        self._jobs[id_].stop()
+        if id_ in self._jobs:
+            self._jobs[id_].stop()
+        else:
+            self._ledger.alarms.clear(id_)
+            self.conclude(id_, "cancelled")
 
     def recall(self, id_: str, action: Action, args: Args, cancel: bool) -> None:
         try:
@@ -145,9 +155,10 @@ class MappedDevice(Device):
             if not fits_a_topic(topic := message.topic.fill(texts)):
                 raise WordingError(f"'{topic}' cannot be a topic")
         effects = action.effects.changes(beliefs, args)
-        if not changing.isdisjoint(action.effects.reads):
-            effects = dict.fromkeys(effects)
-        progress = Progress(self._ledger, command, values, effects)
+        for part in action.effects.parts if is_recalled else ():
+            if not changing.isdisjoint(self.model.vocabulary.reads(*part.reads())):
+                effects |= {fact: None for fact in effects if fact[0] == part.target.name}
+        progress = Progress(self._ledger, command, values, effects, is_recalled)
         return Job(self._ledger, command, unit, texts, progress, partial(self._end, id_))
 
     def _end(self, id_: str, status: str, reason: str | None, **news: Json) -> None:

@@ -9,9 +9,9 @@ from gda.knowledge.values import Json
 from gda.runtime.devices.filters import covers
 from gda.runtime.mapping.cells import Doubt, Unit
 from gda.runtime.mapping.ledger import Ledger
-from gda.runtime.mapping.listening import precedes, stamp_of
 from gda.runtime.mapping.payloads import MISSING, pick, quote
 from gda.runtime.mapping.progress import Progress
+from gda.runtime.mapping.stamps import precedes, stamp_of
 from gda.runtime.mapping.templates import Texts
 from gda.runtime.mapping.wiring import Command, Incoming
 
@@ -34,7 +34,7 @@ class Job:
     ) -> None:
         self._ledger, self._command, self._unit, self._texts = ledger, command, unit, texts
         self.progress, self._conclude = progress, conclude
-        self._delay = self._pause = unit.family.delay
+        self.delay = self._pause = unit.family.delay
         self._started, self._stamp = ledger.port.now(), unit.stamp
         self._has_reply = self._is_cancelled = self._is_in_dark = False
         self._stop: tuple[int, float] | None = None
@@ -46,19 +46,19 @@ class Job:
         if not command.confirms:
             self._end("succeeded")
             return
-        self._after("poll", self._delay, self._poll)
+        self._after("poll", self.delay, self._poll)
         if command.busy:
-            self._after("review", _STARTING * self._delay, self._review)
+            self._after("review", _STARTING * self.delay, self._review)
 
     def resume(self) -> None:
         """The agent has restarted or reconnected, so the command or its answers may be lost."""
         self._is_in_dark = True
         self._ledger.ask(self.progress.cells())
-        self._after("poll", self._delay, self._poll)
+        self._after("poll", self.delay, self._poll)
         if self._is_cancelled:
             self._send_stop()
         else:
-            self._after("review", self._delay, self._review)
+            self._after("review", self.delay, self._review)
 
     def stop(self) -> None:
         if self._is_cancelled:
@@ -69,13 +69,15 @@ class Job:
             self._send_stop()
         else:
             # A quick action is about to say how it ended, which is better than not knowing.
-            self._after("stop", self._started + self._delay - self._ledger.port.now(), self._let_go)
+            self._after("stop", self._started + self.delay - self._ledger.port.now(), self._let_go)
+
+    def would_hear(self, topic: str, data: Json) -> bool:
+        replies = self._command.reply, self._command.failure
+        return any(self._pick(heard, topic, data) is not MISSING for heard in replies)
 
     def hear(self, topic: str, data: Json) -> None:
         """Take a message that may be its reply."""
-        command, stamp = self._command, stamp_of(self._unit.family, data)
-        if stamp is not None and (stamp == self._stamp or precedes(stamp, self._stamp)):
-            return
+        command = self._command
         if (said := self._pick(command.failure, topic, data)) is not MISSING:
             self._end("failed", f"{self._unit.title} says {quote(said, 200)}")
         elif self._pick(command.reply, topic, data) is not MISSING:
@@ -84,17 +86,16 @@ class Job:
 
     def look(self) -> None:
         command, progress = self._command, self.progress
+        is_answered = self._has_reply or self._is_in_dark or not command.reply
         progress.follow()
         if self._unit.is_offline:
             self._end("failed", self._unit.absence, uncertain=True)
         elif self._stop:
             self._look_for_stop(*self._stop)
-        elif progress.has_failed(self._started + self._delay):
-            assert command.fails
-            self._end("failed", f"{self._unit.title} reports {progress.text(command.fails)}")
-        elif (self._has_reply or not command.reply) and (
-            progress.is_done() or (command.reply and not command.until)
-        ):
+        elif command.fails and progress.has_failed(self._started + self.delay):
+            reason = f"{self._unit.title} reports {progress.text(command.fails)}"
+            self._end("failed", reason, uncertain=self._is_in_dark, is_over=True)
+        elif (self._has_reply and not command.until) or (is_answered and progress.is_done()):
             self._end("succeeded")
 
     def _look_for_stop(self, serial: int, sent: float) -> None:
@@ -102,7 +103,7 @@ class Job:
         progress = self.progress
         if progress.has_all_effects() and not self._command.busy and progress.is_done():
             self._end("succeeded")
-        elif progress.has_stopped(serial, sent + self._delay):
+        elif progress.has_stopped(serial, sent + self.delay):
             is_sure = progress.is_undone() and not (self._has_reply and not self._command.until)
             self._end("cancelled", uncertain=not is_sure, is_over=True)
 
@@ -111,43 +112,46 @@ class Job:
         if cancel and not self._stop and ledger.is_connected:
             self._stop = ledger.serial, ledger.port.now()
             ledger.publish(*cancel.fill(self._texts), 1)
-            self._pause = self._delay
-            self._after("poll", self._delay, self._poll)
+            self._pause = self.delay
+            self._after("poll", self.delay, self._poll)
         if cancel and not self._stop:
             return
-        self._after("stop", self._delay * (2 if self._command.stopped else 1), self._let_go)
+        self._after("stop", self.delay * (2 if self._command.stopped else 1), self._let_go)
 
     def _let_go(self) -> None:
         command, now = self._command, self._ledger.port.now()
         limit = self._stop[1] + command.action.timeout if self._stop else -math.inf
         if now < limit and self.progress.holds(command.stopped) is False:
-            self._after("stop", self._delay, self._let_go)
+            self._after("stop", self.delay, self._let_go)
         else:
             self._end("cancelled", uncertain=True)
 
     def _poll(self) -> None:
         """The message that would have ended it may have been lost."""
         ledger = self._ledger
-        quiet_since = ledger.port.now() - self._delay / 2
+        quiet_since = ledger.port.now() - self.delay / 2
         ledger.ask(cell for cell in self.progress.cells() if cell.heard <= quiet_since)
         self._after("poll", self._pause, self._poll)
-        self._pause = min(2 * self._pause, _RAREST_POLL * self._delay)
+        self._pause = min(2 * self._pause, _RAREST_POLL * self.delay)
 
     def _review(self) -> None:
         """It is left to run unless it never began, or seems to have ended unseen."""
-        progress, title = self.progress, self._unit.title
-        waited = self._started + _STARTING * self._delay - self._ledger.port.now()
-        if not self._ledger.is_connected or progress.holds(self._command.busy):
+        command, progress, title = self._command, self.progress, self._unit.title
+        waited = self._ledger.port.now() - self._started
+        is_idle = progress.is_idle() and waited >= _STARTING * self.delay - 1e-6
+        if not self._ledger.is_connected:
             return
-        if progress.is_idle() and waited > 1e-6:
-            self._after("review", waited, self._review)
-        elif progress.is_idle() and not self._is_in_dark:
-            self._end("failed", f"{title} has not begun", uncertain=True, is_over=True)
-        elif self._is_in_dark and (
-            progress.is_idle() or progress.looks_done() or self._command.action.repeatable
-        ):
+        if not self._is_in_dark:
+            if is_idle:
+                self._end("failed", f"{title} has not begun", uncertain=True, is_over=True)
+            return
+        is_no_use = progress.looks_done() or command.action.repeatable or not command.confirms
+        is_starting = progress.is_idle() and not is_idle
+        if progress.holds(command.busy) or is_starting or not (is_idle or is_no_use):
+            self._after("review", self.delay, self._review)
+        else:
             reason = f"{title} does not show what became of it"
-            self._end("unknown", reason, uncertain=True, is_over=progress.is_idle())
+            self._end("unknown", reason, uncertain=True, is_over=is_idle)
 
     def _end(
         self, status: str, reason: str | None = None, uncertain: bool = False, is_over: bool = False
@@ -155,7 +159,7 @@ class Job:
         """Unless it `is_over`, an action in doubt may take effect up to its timeout."""
         ledger, progress, action = self._ledger, self.progress, self._command.action
         now, facts = ledger.port.now(), dict[str, Json]()
-        longest = self._delay if is_over or action.repeatable else max(action.timeout, self._delay)
+        longest = self.delay if is_over or action.repeatable else max(action.timeout, self.delay)
         for cell, effect in progress.effects.items():
             cell.is_owed = True
             if cell.is_own or not (uncertain or status == "succeeded"):
@@ -170,7 +174,7 @@ class Job:
             elif uncertain:
                 ledger.suspect(cell, Doubt(max(now, self._started + longest), effect))
             elif not (is_fresh and ledger.shows(cell, effect)):
-                settled = now if self._command.confirms else now + self._delay
+                settled = now if self._command.confirms else now + self.delay
                 ledger.suspect(cell, Doubt(settled, effect))
         for alarm in "poll", "review", "stop":
             ledger.alarms.clear((self, alarm))
@@ -182,5 +186,8 @@ class Job:
 
     def _pick(self, heard: Incoming | None, topic: str, data: Json) -> Json:
         if heard is None or not covers(heard.topic.fill(self._texts), topic):
+            return MISSING
+        stamp = stamp_of(self._unit.family, data)
+        if stamp is not None and (stamp == self._stamp or precedes(stamp, self._stamp)):
             return MISSING
         return pick(data, *heard.aim(self._texts))

@@ -55,6 +55,16 @@ class Ledger:
             settle = min(_SETTLE, cell.unit.family.delay)
             self.alarms.set("retained", self.port.now() + settle, self._release)
 
+    def introduce(self, cells: list[Cell]) -> None:
+        """A new object's true/false facts start as false, which nothing has shown them to be."""
+        new = [cell for cell in cells if cell.is_new and cell not in self.held]
+        for cell in new:
+            if self.port.beliefs.get(cell.fact) is False:
+                self.tell(cell, sure=True)
+            cell.is_new, cell.is_owed = False, True
+        self.ask(new)
+        self.flush()
+
     def lapse(self, cell: Cell) -> None:
         """An event has lasted its time."""
         if cell.value:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 
 from gda.knowledge.state import State
-from gda.knowledge.values import Value, show
+from gda.knowledge.values import Value, to_json
 from gda.runtime.mapping.templates import Hole, Template
 
 _WILD = re.compile(r"[^/]*\+[^/]*")
@@ -26,7 +26,7 @@ class Names:
         return {param: self.text(value) for param, value in binding.items()}
 
     def text(self, value: Value) -> str:
-        return self._texts.get(value, value) if isinstance(value, str) else show(value)
+        return self._texts.get(value, value) if isinstance(value, str) else str(to_json(value))
 
     def candidates(self, text: str) -> list[str]:
         """The objects that the device may mean. One that it calls otherwise is not among them."""

@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from gda.errors import WordingError
 from gda.knowledge.values import Json, show
 from gda.knowledge.words import as_number
-from gda.runtime.mapping.templates import Template, Texts, is_json, read_plain
+from gda.runtime.mapping.templates import Template, Texts, read_plain
 
 MAX_PAYLOAD = 2**20
 MISSING = object()
@@ -81,7 +81,7 @@ def pattern(template: Template | None, texts: Texts) -> Json:
     if template is None:
         return MISSING
     text = template.fill(texts)
-    return from_json(text) if is_json(text) else text
+    return from_json(text) if template.is_json else text
 
 
 def pick(data: Json, path: Path, wanted: Json) -> Json:

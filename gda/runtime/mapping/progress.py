@@ -15,7 +15,12 @@ class Progress:
     """Nothing counts that was retained, or heard before the command."""
 
     def __init__(
-        self, ledger: Ledger, command: Command, args: Args, effects: Mapping[Fact, Value]
+        self,
+        ledger: Ledger,
+        command: Command,
+        args: Args,
+        effects: Mapping[Fact, Value],
+        is_recalled: bool,
     ) -> None:
         self._ledger, self._command, self._args = ledger, command, args
         self.serial = ledger.serial
@@ -34,11 +39,13 @@ class Progress:
             *[condition.reads for condition in self._conditions]
         )
         at_first = self.looks_done()
-        self._was_undone = at_first is False or (at_first is None and not command.until)
+        # Effects that have never been heard of are as the plan takes them to be: still to come.
+        is_needed = at_first is None and not (command.until or is_recalled)
+        self._was_undone = at_first is False or is_needed
         exact = [fact for fact in effects if fact[0] not in self._gradual or at_first]
         self._is_all_there_is = bool(self._aims) and len(self._aims) == len(exact)
         """The action does nothing but bring about what the device can show."""
-        self._was_sound = not self.holds(command.fails)
+        self._was_sound = self.holds(command.fails) is False
         self._was_moving = False
         self.has_begun = False
 

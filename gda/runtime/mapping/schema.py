@@ -125,7 +125,7 @@ class DeviceSpec(Spec):
 
 
 class MappingSpec(Spec):
-    devices: dict[str, DeviceSpec] = about("Each device, or each kind of device.", ...)
+    devices: dict[str, DeviceSpec] = about("Each device, or each kind of device.", {})
     native: bool | None = about(
         "Whether a robot that speaks the native protocol works beside them; by default, if some"
         " action has no device."

@@ -28,6 +28,7 @@ class Hole(NamedTuple):
 @dataclass(frozen=True)
 class Template:
     pieces: tuple[str | Hole, ...]
+    is_json: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -60,20 +61,22 @@ def fits_a_topic(text: str) -> bool:
 def read_payload(payload: Json, known: Collection[str]) -> Template:
     """Bare text, JSON text, or a YAML mapping or list that stands for JSON."""
     text = "" if payload is None else payload if isinstance(payload, str) else _json_text(payload)
-    if not is_json(text):
+    if not text.startswith(("{", "[", '"')):
         return read_plain(text, known)
     quoted = [range(*found.span()) for found in _STRING.finditer(text)]
 
     def spell(at: int) -> Callable[[str], str]:
-        return _in_string if any(at in span for span in quoted) else _as_value
+        if any(at in span for span in quoted):
+            return _in_string
+        return _as_string if re.match(rf"{_HOLE}\s*:", text[at:]) else _as_value
 
     def sample(hole: re.Match[str]) -> str:
         """It is as long as its hole, which keeps the column of a mistake."""
-        bare = hole[0] != "$$" and spell(hole.start()) is _as_value
+        bare = hole[0] != "$$" and spell(hole.start()) is not _in_string
         return '""'.ljust(len(hole[0])) if bare else "x" * len(hole[0])
 
     try:
-        template = Template(tuple(_pieces(text, known, spell)))
+        template = Template(tuple(_pieces(text, known, spell)), is_json=True)
         json.loads(re.sub(_HOLE, sample, text), parse_constant=_refuse)
     except json.JSONDecodeError as error:
         message = f"this is not JSON ({error.msg.lower()}); put keys and text in double quotes"
@@ -85,10 +88,6 @@ def read_payload(payload: Json, known: Collection[str]) -> Template:
     return template
 
 
-def is_json(text: str) -> bool:
-    return text.startswith(("{", "[", '"'))
-
-
 def _pieces(
     text: str, known: Collection[str], spell: Callable[[int], Callable[[str], str]]
 ) -> Iterator[str | Hole]:
@@ -96,26 +95,33 @@ def _pieces(
     for found in re.finditer(_HOLE, text):
         name = found[1] or found[2]
         if name and name not in known:
-            hint = suggest(f"${name}", [f"${other}" for other in known])
-            start = next((other for other in known if name.startswith(other)), None)
-            if start and not name[len(start)].isalnum():
-                hint = f"; write ${{{start}}}{name[len(start) :]}"
-            hint = (
-                hint if "did you" in hint or start else f"{hint}; for a '$' itself, write $${name}"
+            raise WordingError(
+                f"nothing gives ${name} a value here{_hint(name, known)}", found.start()
             )
-            raise WordingError(f"nothing gives ${name} a value here{hint}", found.start())
         yield text[end : found.start()]
         yield Hole(name, spell(found.start())) if name else "$"
         end = found.end()
     yield text[end:]
 
 
+def _hint(name: str, known: Collection[str]) -> str:
+    for other in known:
+        if name.startswith((f"{other}_", f"{other}-")):
+            return f"; write ${{{other}}}{name.removeprefix(other)}"
+    hint = suggest(f"${name}", [f"${other}" for other in known])
+    return hint if hint.endswith("?") else f"{hint}; for a '$' itself, write $${name}"
+
+
 def _in_string(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
+def _as_string(text: str) -> str:
+    return f'"{_in_string(text)}"'
+
+
 def _as_value(text: str) -> str:
-    return text if _LITERAL.fullmatch(text) else f'"{_in_string(text)}"'
+    return text if _LITERAL.fullmatch(text) else _as_string(text)
 
 
 def _refuse(word: str) -> None:
@@ -125,8 +131,10 @@ def _refuse(word: str) -> None:
 def _json_text(data: Json, quoted: bool = True) -> str:
     """In a file every scalar is text, so its quotes tell `5` from `"5"`."""
     if isinstance(data, str):
+        if not quoted and data.lower() in ("true", "false", "null"):
+            return data.lower()
         bare = not quoted and (_LITERAL.fullmatch(data) or re.fullmatch(_HOLE, data))
-        return data if bare and data != "$$" else f'"{_in_string(data)}"'
+        return data if bare and data != "$$" else _as_string(data)
     spots = getattr(data, "spots", {})
 
     def inner(key: str | int) -> str:
