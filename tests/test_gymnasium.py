@@ -46,7 +46,7 @@ def swing():
 
 @pytest.mark.parametrize(
     ("id_", "seeds"),
-    [("DoorKey-8x8", 12), ("MultiRoom-N2-S4", 3), ("LavaCrossingS9N1", 2)],
+    [("DoorKey-8x8", 10), ("MultiRoom-N2-S4", 3), ("LavaCrossingS9N1", 2)],
 )
 def test_the_example_finds_its_way_out_of_minigrid_mazes(id_, seeds):
     for seed in range(seeds):

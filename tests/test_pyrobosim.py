@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -35,7 +36,14 @@ def nothing_is_left_running():
 
 
 @pytest.fixture
-def nursery(tmp_path):
+def no_pause(monkeypatch):
+    """pyrobosim rests for 0.1 s after each drive, which would be most of these tests' time."""
+    clock = SimpleNamespace(time=time.time, sleep=lambda s: None if s == 0.1 else time.sleep(s))
+    monkeypatch.setattr("pyrobosim.navigation.execution.time", clock)
+
+
+@pytest.fixture
+def nursery(tmp_path, no_pause):
     """The example's robot, with a sure gripper and the given changes to the world's file."""
 
     def build(speed=None, edit=lambda text: text, **settings):
@@ -124,7 +132,7 @@ def test_the_example_finishes_with_failing_picks_and_a_blocked_hallway():
     assert min(misses) > 0 and len(set(misses)) > 1, misses
 
 
-def test_the_examples_script_tells_its_story(monkeypatch, capsys):
+def test_the_examples_script_tells_its_story(monkeypatch, capsys, no_pause):
     monkeypatch.setattr(sys, "argv", ["fetch.py"])
     with pytest.raises(SystemExit, match="False"):
         runpy.run_path(str(EXAMPLE / "fetch.py"))
@@ -301,7 +309,7 @@ def test_a_path_through_a_door_that_the_robot_believes_open_ends_at_that_door(nu
     assert robot.body.location.parent.name == "desk"
 
 
-def test_a_world_built_in_python_with_awkward_names_and_no_planner_works():
+def test_a_world_built_in_python_with_awkward_names_and_no_planner_works(no_pause):
     world = World(inflation_radius=0.1)
     world.set_metadata(EXAMPLE / "furniture.yaml", EXAMPLE / "things.yaml")
     for name, x in ("living room", 0), ("not", 5):
@@ -317,7 +325,7 @@ def test_a_world_built_in_python_with_awkward_names_and_no_planner_works():
     assert (robot.body.manipulated_object.name, robot.body.location.name) == ("battery", "not")
 
 
-def test_in_a_large_world_an_item_is_put_down_to_open_a_door_that_is_in_its_way():
+def test_in_a_large_world_an_item_is_put_down_to_open_a_door_that_is_in_its_way(no_pause):
     world = World()
     world.set_metadata(EXAMPLE / "furniture.yaml", EXAMPLE / "things.yaml")
     for n in range(16):
