@@ -50,9 +50,8 @@ async def plugged_in(gadget, broker):
         try:
             yield gadget
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            while [task for task in tasks if task.cancel()]:  # aiomqtt can swallow a cancellation.
+                await asyncio.wait(tasks, timeout=0.01)
 
 
 class Tasmota(Gadget):
@@ -141,6 +140,9 @@ class Valetudo(Gadget):
         if then:
             self.later(self.seconds, lambda: self._job is then and then())
 
+    def finish(self):
+        self._job()
+
     def hear(self, topic, text):
         self.commands.append(text)
         if topic.endswith("/MapSegmentationCapability/clean/set"):
@@ -169,13 +171,13 @@ class RosRover(Gadget):
         self.say("rover/place", self.place)
         self.say("rover/moving", "true" if self.goal else "false")
         self.say("rover/battery", f"{self.charge:.6f}")
-        self.later(self.seconds / 2, self.greet)
+        self.later(0.02, self.greet)
 
     def hear(self, topic, text):
         self.commands.append((topic, text))
         if topic == "rover/go_to":
             self.place, self.goal = "on the way", [text]
-            self.later(self.seconds * 2, self._arrive, self.goal)
+            self.later(self.seconds, self._arrive, self.goal)
         elif topic == "rover/halt":
             self.goal = None
         else:

@@ -91,17 +91,50 @@ async def test_zigbee_lamps_follow_motion_and_a_leak_shuts_the_water_though_a_la
 
 
 @in_a_loop
-async def test_valetudo_cleans_each_room_once_though_it_is_docked_before_and_after(broker):
-    vacuum = Valetudo()
-    async with running("valetudo", broker, vacuum) as events:
-        await eventually(lambda: achieved(events))
-        assert sorted(vacuum.cleaned) == ["16", "20"]
-    assert (len(vacuum.commands), vacuum.status) == (2, "docked")
+async def test_valetudo_cleans_each_room_once_though_the_agent_is_killed(broker, processes):
+    vacuum = Valetudo(seconds=3600)
+    async with plugged_in(vacuum, broker):
+        first = processes.gda("run", EXAMPLES / "valetudo.yaml", "--broker", broker.url)
+        await eventually(lambda: vacuum.commands)
+        first.kill()
+        first.wait()
+        async with running("valetudo", broker) as events:
+            await eventually(lambda: any(e.get("status") == "running" for e in events))
+            vacuum.seconds = 0.05
+            vacuum.finish()
+            await eventually(lambda: achieved(events))
+    assert (sorted(vacuum.cleaned), len(vacuum.commands)) == (["16", "20"], 2)
 
 
 @in_a_loop
-async def test_a_ros_rover_patrols_and_is_halted_for_its_battery(broker):
-    rover = RosRover()
+async def test_a_ros_rover_is_halted_for_its_battery_and_then_finishes_its_patrol(broker):
+    rover = RosRover(seconds=3600)
     async with running("ros2", broker, rover) as events:
+        await eventually(lambda: rover.goal)
+        rover.seconds, rover.charge = 0.05, 0.15
+        await eventually(lambda: "low-battery" in achieved(events))
+        assert rover.commands[1:] == [("rover/halt", "true"), ("rover/go_to", "dock")]
+        rover.charge = 0.9
+        await eventually(lambda: "patrol" in achieved(events))
+    assert (sorted(rover.photos), rover.place) == (["gate", "shed"], "dock")
+
+
+@in_a_loop
+async def test_a_mapped_plug_works_beside_a_native_robot(broker, processes, tmp_path):
+    (tmp_path / "tea.yaml").write_text("""
+        variables: {filled: {}, boiling: {}}
+        actions:
+          fill: {effects: [filled], duration: 10ms}
+          boil: {pre: [filled], effects: [boiling]}
+        goals: {tea: {achieve: [boiling]}}
+        mqtt:
+          devices:
+            kettle:
+              facts: [{fact: boiling, topic: stat/kettle/POWER, get: cmnd/kettle/POWER}]
+              actions: {boil: {topic: cmnd/kettle/POWER, payload: ON}}
+    """)
+    processes.gda("sim", "tea.yaml", "--broker", broker.url)
+    async with running(tmp_path / "tea", broker, kettle := Tasmota("kettle")) as events:
         await eventually(lambda: achieved(events))
-        assert (sorted(rover.photos), rover.place) == (["gate", "shed"], "dock")
+    ended = [e["status"] for e in events if e["event"] == "action-ended"]
+    assert (ended, kettle.commands) == (["succeeded"] * 2, ["ON"])

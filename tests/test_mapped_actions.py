@@ -273,6 +273,7 @@ class TestDoubt:
         room.say("lwt", "offline")
         second = room.do("unlatch")
         assert (room.status(first), room.status(second)) == ("failed?", "failed")
+        assert room.results[second]["unavailable"]
         assert (room.results[second]["reason"], room.sent("door/set")) == ("home is offline", [""])
 
     def test_a_quick_action_that_cannot_be_stopped_is_let_finish(self):

@@ -291,6 +291,8 @@ class TestAvailability:
         room.wait(1)
         assert (room["reachable north"], room["dry north"]) == (False, None)
         assert (room["reachable south"], room["dry south"]) == (True, True)
+        room.wait(600)
+        assert 10 < len(room.sent("beds/north/get")) < 20
         room.say("beds/north", "OFF")
         assert (room["reachable north"], room["dry north"]) == (True, False)
 

@@ -23,6 +23,10 @@ from gda.runtime.mapping.templates import fits_a_topic
 from gda.runtime.mapping.wiring import Binding, Command, Family, Wiring
 
 
+class _AbsenceError(WordingError):
+    """The command is sound, and may be tried again later."""
+
+
 class MappedDevice(Device):
     def __init__(self, wiring: Wiring, port: Port) -> None:
         super().__init__(port)
@@ -83,7 +87,7 @@ class MappedDevice(Device):
         try:
             job = self._prepare(id_, action, args, is_recalled=False)
         except WordingError as error:
-            self.conclude(id_, "failed", str(error))
+            self.conclude(id_, "failed", str(error), unavailable=isinstance(error, _AbsenceError))
             return
         # A second copy of an earlier reply would pass for this one's, so it is given time to come.
         recent = self._replies if may_wait and not action.repeatable else ()
@@ -139,7 +143,8 @@ class MappedDevice(Device):
         family, command, binding = found
         unit, beliefs = self._census.unit(family, binding), self.port.beliefs
         if not is_recalled and (unit.is_offline or not self._ledger.is_connected):
-            raise WordingError(unit.absence if unit.is_offline else "the broker is away")
+            self._ledger.ask(unit.cells)
+            raise _AbsenceError(unit.absence if unit.is_offline else "the broker is away")
         values = tuple(binding[name] for name in command.head.types)
         # After a restart, what was worked out from the state at the start cannot be again.
         changing = self.model.changeable.union(self.variables) if is_recalled else frozenset()

@@ -14,6 +14,8 @@ from gda.runtime.mapping.census import Census
 
 _SETTLE = 0.2
 """Retained messages come in any order, so they are held until none has come for this long."""
+_RAREST_CALL = 30
+"""In units of a device's `delay`."""
 _MOST_SPOKEN = 20_000
 
 
@@ -131,6 +133,12 @@ class Ledger:
             if is_back and not unit.is_offline:
                 self.ask(unit.cells)
 
+    def miss(self, unit: Unit) -> None:
+        """It has not answered. That may be one lost message, so it is asked until it does."""
+        unit.is_mute = True
+        self.review(unit)
+        self._call(unit, unit.family.delay)
+
     def review(self, unit: Unit) -> None:
         """Draw the consequences of a change in its availability."""
         was_offline, now = unit.is_offline, self.port.now()
@@ -167,6 +175,12 @@ class Ledger:
             for cell in unit.cells:
                 cell.heard, cell.is_owed, cell.is_slow = NEVER, True, False
             self.review(unit)
+
+    def _call(self, unit: Unit, pause: float) -> None:
+        if unit.is_mute and unit.cells:
+            self.ask(unit.cells)
+            longer = min(2 * pause, _RAREST_CALL * unit.family.delay)
+            self.alarms.set(unit, self.port.now() + pause, partial(self._call, unit, longer))
 
     def _revive(self, cell: Cell, now: float) -> None:
         """A reading outweighs a last will, unless it may have been on its way by then."""

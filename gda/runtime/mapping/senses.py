@@ -67,8 +67,7 @@ class Senses:
             unit, cell.is_slow = cell.unit, True
             was_asked = cell.asked >= self.connected_at and self._ledger.is_connected
             if was_asked and unit.gates and not (unit.is_alive or unit.is_offline):
-                unit.is_mute = True
-                self._ledger.review(unit)
+                self._ledger.miss(unit)
         sense.awaited.clear()
         self.look()
 
