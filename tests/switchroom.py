@@ -57,7 +57,8 @@ class Switchroom:
         if name:
             more |= {"action": name, "args": [json.loads(a) if a[0].isdigit() else a for a in args]}
         id_ = id_ or next(self._ids)
-        self.was_taken = self.board.request(leaf, {"id": id_, **more})
+        self.latest = {"id": id_, **more}
+        self.was_taken = self.board.request(leaf, self.latest)
         return id_
 
     def do(self, step):

@@ -248,6 +248,25 @@ class TestEndingByReply:
         assert (room.status(first), room.status(second)) == ("succeeded", "running")
         assert room.sent("dose")[1] == f'{{"t": "{second}"}}'
 
+    def test_a_sequence_tells_a_copy_from_the_next_reply_however_late_it_is(self):
+        room = home("dose: {topic: dose, reply: dosed}", more="sequence: n")
+        room.do("dose")
+        room.say("dosed", {"n": 7})
+        second = room.do("dose")
+        assert len(room.sent("dose")) == 2
+        room.wait(10)
+        room.say("dosed", {"n": 7})
+        assert room.status(second) == "running"
+        room.say("dosed", {"n": 8})
+        assert room.status(second) == "succeeded"
+
+    def test_an_abort_is_held_back_by_nothing(self):
+        section = f"mqtt: {{devices: {{home: {{actions: {{{DOSE}}}}}}}}}"
+        room = Switchroom(HOME, FACTS, section, "rules: {alarm: {when: [open], do: [dose]}}")
+        room.say("dosed", "ok")
+        room.say("lwt", "offline")
+        assert (room.status(room.do("dose")), room.sent("dose")) == ("failed?", [""])
+
     def test_state_from_before_the_reply_does_not_deny_its_effects(self):
         room = home(DOSE, doses=4)
         room.do("dose")

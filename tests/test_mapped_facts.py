@@ -204,6 +204,14 @@ def test_a_late_message_is_known_by_its_sequence_until_the_device_has_restarted(
     assert room["moisture north"] == 0
 
 
+def test_a_symmetric_fact_is_heard_both_ways_round():
+    also = "variables: {piped: {args: [bed, bed], symmetric: true}}"
+    room = garden("fact: piped $a $b, topic: pipes/$a/$b", also=also)
+    room.say("pipes/south/north", "ON")
+    facts = room.sense()
+    assert [key for key in facts if facts[key]] == ["piped south north", "piped north south"]
+
+
 class TestFreshness:
     def test_what_has_not_been_heard_is_unknown_and_not_false_unless_the_file_says(self):
         room = garden(DRY, also="initial: [dry north, not dry south]")

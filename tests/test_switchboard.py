@@ -90,6 +90,7 @@ def test_a_sense_troubles_only_those_who_have_its_facts():
     assert (room.sense("open front"), room.was_taken) == ({"open front": True}, True)
     mixed = room.ask("open front", "charged")
     assert (room.status(mixed), room.was_taken) == ("running", False)
+    assert room.latest["variables"] == ["charged"]
     assert from_robot(room, mixed, charged=True)["status"] == "succeeded"
     assert from_robot(room, room.ask("parked", "charged"), "failed")["status"] == "failed"
 

@@ -35,9 +35,15 @@ class Switchboard:
         self.topics = fewest(topic for device in self._devices for topic in device.topics)
 
     def request(self, leaf: str, payload: dict[str, Json]) -> bool:
-        """Take a request of the agent's. False if it is to go to the native robot."""
+        """Take a request of the agent's. False if it is to go to the native robot.
+
+        Of a `sense`, only that robot's keys are then left in the payload.
+        """
         if leaf == "sense":
-            return self._sense(payload["id"], payload.get("variables") or [])
+            parts = self._sense(payload["id"], payload.get("variables") or [])
+            if _ROBOT in parts:
+                payload["variables"] = parts[_ROBOT]
+            return _ROBOT not in parts
         id_, action, args = payload["id"], payload.get("action"), payload.get("args") or []
         device = next((d for d in self._devices if d.knows(id_)), None)
         if device is None and action is not None:
@@ -93,7 +99,7 @@ class Switchboard:
         fact = tuple(key.split())
         return [i for i, device in enumerate(self._devices) if fact and device.reports(fact)]
 
-    def _sense(self, id_: str, keys: list[str]) -> bool:
+    def _sense(self, id_: str, keys: list[str]) -> dict[int, list[str]]:
         """A repeated request goes only to those who have not answered."""
         if id_ not in self._senses:
             if len(self._senses) >= _MOST_SENSES:
@@ -106,7 +112,7 @@ class Switchboard:
         for i, own in parts.items():
             if i != _ROBOT:
                 self._devices[i].handle(Message("sense", {"id": id_, "variables": own}))
-        return _ROBOT not in parts
+        return parts
 
     def _split(self, keys: list[str]) -> dict[int, list[str]]:
         robot = [_ROBOT] * self._has_robot

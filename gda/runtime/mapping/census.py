@@ -43,6 +43,10 @@ class Census:
                 return self.cells.get(fact) or self._add(fact, unit)
         return None
 
+    def with_mirror(self, fact: Fact) -> list[Cell]:
+        mirror = (fact[0], *fact[:0:-1]) if self._variables[fact[0]].symmetric else fact
+        return list(filter(None, map(self.cell, dict.fromkeys([fact, mirror]))))
+
     def all_cells(self) -> list[Cell]:
         for _, head in [pair for pairs in self.heads.values() for pair in pairs]:
             self._spread(head, {})

@@ -36,6 +36,9 @@ class MappedDevice(Device):
         self._senses = Senses(self._ledger, wiring.presumed, self.answer)
         self._jobs: dict[str, Job] = {}
         self._replies: deque[tuple[float, str, Json]] = deque(maxlen=32)
+        aborts = [call.action for rule in port.model.rules.values() for call in rule.do]
+        self._urgent = {a.name for a in aborts if a and a.repeatable is not False}
+        """These are never held back, even from a device that seems to be offline."""
         self._commands: dict[str, list[tuple[Family, Command]]] = {}
         for family in wiring.families:
             for command in family.commands:
@@ -90,7 +93,8 @@ class MappedDevice(Device):
             self.conclude(id_, "failed", str(error), unavailable=isinstance(error, _AbsenceError))
             return
         # A second copy of an earlier reply would pass for this one's, so it is given time to come.
-        recent = self._replies if may_wait and not action.repeatable else ()
+        is_hasty = action.repeatable or action.name in self._urgent
+        recent = self._replies if may_wait and not is_hasty else ()
         ends = [time + job.delay for time, *said in recent if job.would_hear(*said)]
         if ends and ends[-1] > self.port.now():
             self._ledger.alarms.set(id_, ends[-1], partial(self.start, id_, action, args, False))
@@ -142,7 +146,8 @@ class MappedDevice(Device):
             raise WordingError(f"no device is mapped to carry out {words(action.name, args)}")
         family, command, binding = found
         unit, beliefs = self._census.unit(family, binding), self.port.beliefs
-        if not is_recalled and (unit.is_offline or not self._ledger.is_connected):
+        is_away = unit.is_offline and action.name not in self._urgent
+        if not is_recalled and (is_away or not self._ledger.is_connected):
             self._ledger.ask(unit.cells)
             raise _AbsenceError(unit.absence if unit.is_offline else "the broker is away")
         values = tuple(binding[name] for name in command.head.types)

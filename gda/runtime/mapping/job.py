@@ -11,7 +11,7 @@ from gda.runtime.mapping.cells import Doubt, Unit
 from gda.runtime.mapping.ledger import Ledger
 from gda.runtime.mapping.payloads import MISSING, pick, quote
 from gda.runtime.mapping.progress import Progress
-from gda.runtime.mapping.stamps import precedes, stamp_of
+from gda.runtime.mapping.stamps import advance, precedes, stamp_of
 from gda.runtime.mapping.templates import Texts
 from gda.runtime.mapping.wiring import Command, Incoming
 
@@ -43,12 +43,14 @@ class Job:
     def start(self) -> None:
         command = self._command
         self._ledger.publish(*command.message.fill(self._texts), command.qos)
-        if not command.confirms:
+        if self._unit.is_offline:
+            self._end("failed", self._unit.absence, uncertain=True)
+        elif not command.confirms:
             self._end("succeeded")
-            return
-        self._after("poll", self.delay, self._poll)
-        if command.busy:
-            self._after("review", _STARTING * self.delay, self._review)
+        else:
+            self._after("poll", self.delay, self._poll)
+            if command.busy:
+                self._after("review", _STARTING * self.delay, self._review)
 
     def resume(self) -> None:
         """The agent has restarted or reconnected, so the command or its answers may be lost."""
@@ -79,8 +81,10 @@ class Job:
         """Take a message that may be its reply."""
         command = self._command
         if (said := self._pick(command.failure, topic, data)) is not MISSING:
+            advance(self._unit, data)
             self._end("failed", f"{self._unit.title} says {quote(said, 200)}")
         elif self._pick(command.reply, topic, data) is not MISSING:
+            advance(self._unit, data)
             self._has_reply = True
             self.look()
 
@@ -176,6 +180,8 @@ class Job:
             elif not (is_fresh and ledger.shows(cell, effect)):
                 settled = now if self._command.confirms else now + self.delay
                 ledger.suspect(cell, Doubt(settled, effect))
+        if uncertain and not self._has_reply and self._command.reply:
+            self._unit.stamp = None  # Its count may have restarted, and the reply seemed late.
         for alarm in "poll", "review", "stop":
             ledger.alarms.clear((self, alarm))
         ledger.flush()

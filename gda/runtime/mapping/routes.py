@@ -83,11 +83,11 @@ class Routes:
         names, types = family.names, source.head.types
         bindings = self._bindings(family, types, texts, route)
         for binding in bindings:
-            cell = self._census.cell(source.head.fact(binding))
-            if cell and cell.unit.family is family:
-                route.taps.append(Tap(cell, source, *source.heard.aim(names.spell(binding))))
-            elif cell:
-                route.nothing = f"'{cell.key}' is mapped already, by {cell.unit.family.name}"
+            for cell in self._census.with_mirror(source.head.fact(binding)):
+                if cell.unit.family is family:
+                    route.taps.append(Tap(cell, source, *source.heard.aim(names.spell(binding))))
+                else:
+                    route.nothing = f"'{cell.key}' is mapped already, by {cell.unit.family.name}"
         if family.discovers and not bindings and len(texts) == len(types):
             new: Binding = {p: next(iter(names.candidates(t)), "") for p, t in texts.items()}
             route.newcomers.append((family, source, new))

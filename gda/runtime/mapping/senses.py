@@ -74,17 +74,21 @@ class Senses:
     def _finish(self, id_: str) -> None:
         """What is left out stays believed, but unconfirmed."""
         ledger, sense, facts = self._ledger, self.open.pop(id_), dict[str, Json]()
-        initial = ledger.port.model.initial.values
         for cell in sense.cells:
             if cell.unit.is_offline and cell is not cell.unit.presence:
                 facts[cell.key], cell.is_new = None, False
             elif self._is_sure(cell, sense):
                 facts[cell.key] = ledger.repeat(cell)
             else:
-                if cell.is_new and not (cell.fact in initial or cell.fact in self._presumed):
-                    # Unknown is not false; but an action's effect is better than nothing.
-                    facts |= {} if cell.doubt else {cell.key: None}
+                if cell.is_new and not self._has_grounds(cell):
+                    facts[cell.key] = None  # Unknown is not false.
                 cell.is_new, cell.is_owed = False, True
         ledger.alarms.clear(id_)
         ledger.flush()
         self._answer(id_, facts=facts)
+
+    def _has_grounds(self, cell: Cell) -> bool:
+        """Whether the agent's belief rests on the file, or on an action's effect."""
+        model, fact = self._ledger.port.model, cell.fact
+        is_given = fact in model.initial.values or fact in self._presumed
+        return bool(is_given or cell.doubt or model.vocabulary.variables[fact[0]].hidden)

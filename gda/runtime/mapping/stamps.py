@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gda.knowledge.values import Json
 from gda.knowledge.words import as_number
-from gda.runtime.mapping.cells import Cell
+from gda.runtime.mapping.cells import Cell, Unit
 from gda.runtime.mapping.payloads import find
 from gda.runtime.mapping.wiring import Family
 
@@ -23,6 +23,12 @@ def precedes(a: Json, b: Json) -> bool:
     return a is not None and b is not None and (type(a) is str) == (type(b) is str) and a < b
 
 
+def advance(unit: Unit, data: Json) -> None:
+    stamp = stamp_of(unit.family, data)
+    if stamp is not None and not precedes(stamp, unit.stamp):
+        unit.stamp = stamp
+
+
 def is_late(cell: Cell, data: Json, now: float) -> bool:
     """If it is not, its stamp is the one to beat from now on."""
     unit = cell.unit
@@ -33,5 +39,5 @@ def is_late(cell: Cell, data: Json, now: float) -> bool:
         unit.stamp = None
     if stamp is not None:
         cell.stamp = stamp
-        unit.stamp = unit.stamp if precedes(stamp, unit.stamp) else stamp
+        advance(unit, data)
     return False
