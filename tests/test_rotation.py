@@ -1,6 +1,7 @@
 """Traces in segments, within a limit on the disk."""
 
 import asyncio
+import errno
 import json
 import os
 import random
@@ -212,3 +213,14 @@ def test_the_reader_names_what_is_wrong():
     for path, said in ("run.jsonl", ":3: "), ("notes.txt", "not a trace"), ("no", "cannot be read"):
         with pytest.raises(gda.InputError, match=said):
             list(read_trace(path))
+
+
+def test_a_disk_that_is_full_at_the_start_is_not_called_bad_input(monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "open", refuse)
+    with pytest.raises(gda.GdaError, match="No space left") as caught:
+        write(1)
+
+    assert not isinstance(caught.value, gda.InputError)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -65,7 +66,9 @@ class TraceFile:
                 self._file = (self._archive.path if self._archive else path).open("ab", buffering=0)
                 undo.pop_all()
         except OSError as error:
-            raise InputError(f"{path}: cannot write the trace: {error.strerror}") from None
+            # A full disk is no mistake of the user's, and a service should try again.
+            kind = GdaError if error.errno in (errno.ENOSPC, errno.EDQUOT) else InputError
+            raise kind(f"{path}: cannot write the trace: {error.strerror}") from None
 
     def __call__(self, entries: Sequence[Entry]) -> None:
         lines = _encode(entries)
