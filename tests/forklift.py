@@ -8,8 +8,9 @@ from bench import Bench
 from virtual_vehicle import EXAMPLE, PREFIX
 
 import gda
+from gda.cycle.events import Connected
 from gda.runtime.devices.device import Port
-from gda.runtime.transport import Message
+from gda.runtime.devices.switchboard import Switchboard
 
 STEP = 0.25
 
@@ -24,7 +25,7 @@ class Forklift:
         self.mode, self.estop, self.paused = "AUTOMATIC", "NONE", False
         self.stops_anywhere = self.lists_requests = True
         self.done = []
-        """The type and id of each action that took effect."""
+        """The type, load and place of each action that took effect."""
         self.orders = []
         """The id of each order that it took on."""
         self.restart("A1")
@@ -185,7 +186,7 @@ class Depot:
         self._to_agent, self._handled, self._ids = [], 0, 0
         self.restart_agent()
         if cycle:
-            self.bench.feed(gda.cycle.events.Connected())
+            self.bench.feed(Connected())
 
     def restart_agent(self):
         def publish(topic, payload, qos):
@@ -205,8 +206,9 @@ class Depot:
             now,
             now,
         )
-        self.device = self.knowledge.devices[0](port)
-        self.device.connected()
+        self.board = Switchboard(self.knowledge.devices, port)
+        self.board.connected()
+        self.time += STEP
 
     def _post(self, leaf, message):
         self._flying += [(self.time + late, leaf, message) for late in self.network(leaf, message)]
@@ -217,7 +219,7 @@ class Depot:
 
     def hear(self, leaf, message, retained=False):
         payload = message if isinstance(message, bytes) else json.dumps(message).encode()
-        self.device.receive(PREFIX + leaf, payload, retained)
+        self.board.receive(PREFIX + leaf, payload, retained)
         self.settle()
 
     def connection(self, state, retained=False, **more):
@@ -229,7 +231,7 @@ class Depot:
         request = {"id": id_ or f"run-{self._ids}", **more}
         if step:
             request["action"], *request["args"] = step.split()
-        self.device.handle(Message(leaf, request))
+        self.board.request(leaf, request)
         self.settle()
         return request["id"]
 
@@ -267,15 +269,15 @@ class Depot:
                 leaf, payload = self.bench.sent[self._handled]
                 self._handled += 1
                 if leaf in ("command", "sense", "cancel", "query"):
-                    self.device.handle(Message(leaf, payload))
+                    self.board.request(leaf, payload)
             elif due := next((flying for flying in self._flying if flying[0] <= self.time), None):
                 self._flying.remove(due)
                 if due[1] == "state":
-                    self.device.receive(PREFIX + "state", json.dumps(due[2]).encode(), False)
+                    self.board.receive(PREFIX + "state", json.dumps(due[2]).encode(), False)
                 else:
                     self.forklift.take(*due[1:])
-            elif self.device.due() <= self.time:
-                self.device.tick()
+            elif self.board.due() <= self.time:
+                self.board.tick()
             else:
                 return
         raise AssertionError("the messages never end")

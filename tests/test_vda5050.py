@@ -225,6 +225,19 @@ class TestState:
         assert len(depot.ignored) == 2
         assert depot.result(id_) is None
 
+    def test_a_late_answer_to_a_request_is_no_restart(self, depot):
+        depot.forklift.tell()
+        depot.wait(2)
+        depot.network = lambda leaf, _: [1] if leaf == "state" else [0]
+        id_ = depot.do("pick p1")
+        depot.lose()
+        depot.forklift.actions.clear()
+        depot.forklift.tell()
+        depot.wait(3)
+
+        assert len(depot.ignored) == 1
+        assert depot.outcome(id_) == "succeeded"
+
     def test_a_vehicle_that_restarts_with_its_clock_at_zero_is_heard_once_it_answers(self, depot):
         depot.do("drive A1 A2", 5)
         depot.forklift.restart()
@@ -267,6 +280,14 @@ class TestConnection:
         assert "does not answer" in depot.result(drive)["reason"]
         assert "retained" in depot.ignored[0]
         assert not depot.routes
+
+    def test_the_first_request_waits_for_the_version_in_a_retained_connection(self, depot):
+        depot.board.connected()
+        sense = depot.ask("sense")
+        depot.connection("ONLINE", retained=True, version="2.0.0")
+
+        assert [message["version"] for _, message in depot.sent] == ["2.0.0"]
+        assert depot.outcome(sense) == "succeeded"
 
     def test_a_will_counts_though_its_header_is_old_and_the_order_goes_on(self, depot):
         depot.connection("ONLINE", headerId=7, timestamp="2027-01-15T08:00:00Z")
@@ -326,7 +347,7 @@ class TestLossAndRefusal:
         assert depot.outcome(depot.do("wrap", 15)) == "succeeded"
         assert len(depot.routes) == 1
 
-    @pytest.mark.parametrize("sign", ["will", "header", "outage"])
+    @pytest.mark.parametrize("sign", ["will", "header", "outage", "gap"])
     def test_no_copy_follows_a_restart_that_would_have_it_run_twice(self, depot, sign):
         for _ in range(3):
             depot.forklift.tell()
@@ -338,7 +359,7 @@ class TestLossAndRefusal:
         if sign == "will":
             depot.connection("CONNECTIONBROKEN")
         if sign == "outage":
-            depot.device.disconnected()
+            depot.board.disconnected()
         depot.lose()
         depot.wait(10)
 
@@ -391,6 +412,13 @@ class TestLossAndRefusal:
         assert depot.result(id_)["reason"] == "the vehicle has a fatal error: batteryLowError"
         assert not depot.forklift.nodes
         assert "batteryLowError" in depot.sense()["reason"]
+
+    def test_in_manual_mode_an_order_is_not_sent_and_the_vehicle_is_unavailable(self, depot):
+        depot.forklift.mode = "MANUAL"
+        result = depot.result(depot.do("drive A1 A2"))
+
+        assert (result["reason"], result["unavailable"]) == ("the vehicle is in MANUAL mode", True)
+        assert not depot.routes
 
     def test_it_sends_nothing_on_top_of_somebody_elses_order(self, depot):
         depot.do("drive A1 A2", 1)
@@ -658,6 +686,25 @@ class TestWithTheAgent:
         assert depot.bench.statuses("both")[-1] == "achieved"
         assert tuple(depot.forklift.done) == self.DONE
 
+    def test_a_mapped_button_stops_it_mid_edge_and_an_unmapped_action_holds_nothing_up(self):
+        button = {"facts": [{"topic": "wall/button", "fact": "pressed"}]}
+        knowledge = warehouse(
+            variables={"pressed": {}},
+            actions={"wave": {}},
+            rules={"stop": {"when": "pressed", "then": "halt"}},
+            goals={"go": {"achieve": "position = B1"}},
+            mqtt={"devices": {"wall": button}},
+            vda5050={"native": False},
+        )
+        depot = Depot(knowledge, cycle=True)
+        depot.board.receive("wall/button", b"false", False)
+        depot.wait(3)
+        depot.board.receive("wall/button", b"true", False)
+        depot.wait(30)
+
+        assert 0 < depot.forklift.y < 5
+        assert depot.instant_actions == ["cancelOrder"]
+
     @pytest.mark.parametrize(("seconds", "said"), [(1, False), (3, True)])
     def test_what_may_have_run_waits_for_an_operators_word(self, seconds, said):
         depot = Depot(equipped(), cycle=True)
@@ -738,7 +785,7 @@ def test_a_mistake_in_the_section_is_placed_and_explained(tmp_path, line, column
 def test_a_serial_number_stays_as_it_was_written(tmp_path):
     knowledge = warehouse(layer(tmp_path, "vda5050: {manufacturer: No, serial: 0070}"))
 
-    assert Depot(knowledge).device.topics[0] == "uagv/v2/No/0070/state"
+    assert "uagv/v2/No/0070/state" in Depot(knowledge).board.topics
 
 
 def test_the_examples_coordinates_agree_with_the_warehouses_aisles():

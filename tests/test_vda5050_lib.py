@@ -34,14 +34,13 @@ def vehicle(broker):
 
 @pytest.fixture
 def agent(processes, broker, tmp_path):
-    def start(*layers, options=()):
+    def start(*layers):
         files = [EXAMPLE / "vehicle.yaml"]
         for i, text in enumerate(layers):
             files.append(tmp_path / f"layer{i}.yaml")
             files[-1].write_text(text)
-        return processes.gda(
-            "run", "warehouse", *files, "--broker", broker.url, "--until-done", "--json", *options
-        )
+        options = "--broker", broker.url, "--state", "state", "--until-done", "--json"
+        return processes.gda("run", "warehouse", *files, *options)
 
     return start
 
@@ -68,7 +67,7 @@ def errors(states):
 
 
 def catch_it_crawling(vehicle):
-    until(lambda: (state := vehicle.states[-1])["driving"] and 3.4 < pose(state)[0] < 7)
+    until(lambda: any(state["driving"] and pose(state)[0] > 3.4 for state in vehicle.states))
 
 
 def fit_the_schemas(vehicle, shared_data):

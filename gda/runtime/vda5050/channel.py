@@ -21,7 +21,7 @@ class Channel:
         spec = profile.spec
         self._profile, self._port = profile, port
         self.prefix = f"{spec.interface.rstrip('/')}/v2/{spec.manufacturer}/{spec.serial}/"
-        self._version = profile.version
+        self.version = profile.version
         self._sent = Counter[str]()
         # The vehicle may still list the requests of an earlier run.
         self._run = secrets.token_hex(4)
@@ -29,7 +29,7 @@ class Channel:
     def learn(self, version: str) -> None:
         """A vehicle may refuse every message whose version is not, to the letter, its own."""
         if self._profile.version is None and version.startswith("2."):
-            self._version = version[:20]
+            self.version = version[:20]
 
     def order(self, id_: str, nodes: list[Json], edges: list[Json]) -> int:
         """Returns the `headerId`."""
@@ -50,7 +50,7 @@ class Channel:
 
     @property
     def _is_old(self) -> bool:
-        return self._version is None or self._version.startswith("2.0")
+        return self.version is None or self.version.startswith("2.0")
 
     def _send(self, leaf: str, **body: Json) -> int:
         spec, number = self._profile.spec, self._sent[leaf] % 2**32
@@ -59,7 +59,7 @@ class Channel:
         header = {
             "headerId": number,
             "timestamp": instant.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
-            "version": self._version or _LATEST,
+            "version": self.version or _LATEST,
             "manufacturer": spec.manufacturer,
             "serialNumber": spec.serial,
         }

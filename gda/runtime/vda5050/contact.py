@@ -30,11 +30,10 @@ class Contact:
         """A state has come since the vehicle, or the broker, was last away."""
         self.restarts = 0
         """How often the vehicle has shown a sign of restarting."""
-        self.outages = 0
-        """How often it could have restarted unseen."""
         self.gaps = 0
         """How often a state has, or may have, gone missing."""
         self._asked: deque[tuple[str, float]] = deque(maxlen=16)
+        self._asked_since: deque[str] = deque(maxlen=16)
         self._asked_at = -math.inf
         self._lists_requests = False
 
@@ -53,17 +52,25 @@ class Contact:
     def ask(self) -> None:
         if (now := self._now()) - self._asked_at >= min(_ASK_APART, self._patience / 2):
             self._asked_at = now
-            self._asked.append((self._channel.request("stateRequest"), now))
+            self._asked.append((id_ := self._channel.request("stateRequest"), now))
+            self._asked_since.append(id_)
+
+    def reconnect(self) -> None:
+        """A request in the wrong version is refused, so a retained `connection` gets a moment to
+        give the right one. One that came while the link was still opening had no request follow."""
+        self._asked_at = -math.inf if self._channel.version else self._now()
 
     def lose(self, restarting: bool) -> None:
         self.present, self._asked_at = False, -math.inf
         self.restarts += restarting
-        self.outages += 1
         self.gaps += 1
 
     def is_late(self, report: Report) -> bool:
         last = self.report
-        if not last or self._answered(report) or self._now() - self.heard_at > 2 * HEARTBEAT:
+        if not last or self._now() - self.heard_at > 2 * HEARTBEAT:
+            return False
+        # Whatever its header says, it is newer if it lists what was asked after the last one came.
+        if any(report.action(id_) for id_ in self._asked_since):
             return False
         advance, elapsed = report.header_id - last.header_id, _elapsed(last, report)
         # The very next one counts though the vehicle's clock was set back.
@@ -78,6 +85,7 @@ class Contact:
         self.restarts += restarted
         self.gaps += last is None or report.header_id != last.header_id + 1
         self.report, self.heard_at, self.present = report, now, True
+        self._asked_since.clear()
         if answered := self._answered(report):
             self.as_of, self._lists_requests = max(self.as_of, answered[-1]), True
             while self._asked and self._asked[0][1] <= answered[-1]:

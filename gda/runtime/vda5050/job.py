@@ -27,6 +27,8 @@ class Outcome(NamedTuple):
     status: str
     reason: str | None = None
     uncertain: bool = False
+    unavailable: bool = False
+    """It was not sent, as the vehicle could take nothing just then."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,9 @@ class Job:
     def follow(self, report: Report) -> Outcome | None:
         raise NotImplementedError
 
+    def impediment(self, report: Report) -> str | None:
+        return None
+
     def needs_fresh_state(self) -> bool:
         return True
 
@@ -114,9 +119,11 @@ class Job:
         contact = self.workings.contact
         if contact.report and (contact.fresh if self.needs_fresh_state() else contact.present):
             self._since = self.now()
+            if reason := self.impediment(contact.report):
+                return Outcome("failed", reason, unavailable=True)
             self.send(contact.report)
         elif self.now() - self._since >= TRIES * self.patience:
-            return Outcome("failed", "it was not sent, as the vehicle does not answer")
+            return Outcome("failed", "the vehicle does not answer", unavailable=True)
         else:
             contact.ask()
         return None

@@ -25,15 +25,15 @@ class OrderJob(Job):
         self._cancel: str | None = None
         self._fault: str | None = None
 
+    def impediment(self, report: Report) -> str | None:
+        # A busy vehicle might join this order on to the one that it has.
+        busy = None if self.workings.is_occupied(self) else report.busy
+        return next(iter(report.obstacles().values()), busy)
+
     def send(self, report: Report) -> None:
         workings, recipe, here = self.workings, self.recipe, self.workings.floor.spot.node
         if workings.is_occupied(self):
             return
-        for obstacle in report.obstacles().values():
-            raise WordingError(obstacle)
-        if report.busy:
-            # A vehicle might join this order on to the one that it has.
-            raise WordingError(report.busy)
         if self._ends_what_lasts():
             return
         if here and self._from and here != self._from:
@@ -44,7 +44,7 @@ class OrderJob(Job):
         speed = recipe.max_speed(workings.port.beliefs, self.args) if recipe.max_speed else None
         actions = [self.vehicle_action()] if recipe.spec.type else []
         self._route = workings.floor.route(self.id, report, self._to, speed, actions)
-        self._unbroken = workings.contact.restarts, workings.contact.outages, report.order_id
+        self._unbroken = workings.contact.restarts, workings.contact.gaps, report.order_id
         self._publish(report)
 
     def follow(self, report: Report) -> Outcome | None:
@@ -74,14 +74,15 @@ class OrderJob(Job):
     def _is_untouched(self, report: Report) -> bool:
         """The vehicle would remember having run it, and so will not run a second copy as well.
 
-        It knows a copy only by its present `orderId`, which a restart may clear.
+        It knows a copy only by its present `orderId`, which a restart may clear. If it had none
+        before either, only an unbroken run of states shows that it did not restart.
         """
         if self._unbroken is None:
             return False
-        contact, (restarts, outages, earlier) = self.workings.contact, self._unbroken
+        contact, (restarts, gaps, earlier) = self.workings.contact, self._unbroken
         if (restarts, earlier) != (contact.restarts, report.order_id):
             return False
-        return bool(earlier) or outages == contact.outages
+        return bool(earlier) or gaps == contact.gaps
 
     def _on_board(self, report: Report) -> Outcome | None:
         first, self.seen = not self.seen, True

@@ -73,3 +73,7 @@ class VehicleSpec(Spec):
     actions: dict[str, VehicleActionSpec] = about("How the vehicle does each action.", {})
     state: ReportsSpec = Field(description="Which variable takes each part of the vehicle's state.")
     assume: Lines = about("Variables that it cannot see, for which a finished action is proof.", [])
+    native: bool | None = about(
+        "Whether a robot that speaks the native protocol works beside it; by default, if some"
+        " action has no device."
+    )

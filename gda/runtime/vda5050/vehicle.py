@@ -33,6 +33,7 @@ class Vehicle(Device):
         self.topics = [channel.prefix + "state", channel.prefix + "connection"]
         self.actions = list(profile.recipes)
         self.variables = [*profile.reported.values(), *spec.state.errors.values(), *spec.assume]
+        self.beside_robot = spec.native
         self._jobs: dict[str, Job] = {}
         self._senses: dict[str, tuple[list[str], float]] = {}
         """The keys of each that awaits a state, and how long it will."""
@@ -65,6 +66,9 @@ class Vehicle(Device):
         else:
             self._senses.setdefault(id_, (keys, self.port.now() + self._patience))
             self._contact.ask()
+
+    def connected(self) -> None:
+        self._contact.reconnect()
 
     def disconnected(self) -> None:
         self._contact.lose(restarting=False)
@@ -179,8 +183,7 @@ class Vehicle(Device):
         # With no facts, a failure makes the agent sense, and so learn what keeps the vehicle.
         is_telling = self._contact.fresh and not self._hindrance()
         facts = self._facts.seen() if is_telling else {}
-        status, reason, uncertain = outcome
-        self.conclude(job.id, status, reason, facts=facts, uncertain=uncertain)
+        self.conclude(job.id, facts=facts, **outcome._asdict())
         return is_telling
 
     def _answer(self, id_: str, keys: list[str]) -> None:
