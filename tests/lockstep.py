@@ -7,6 +7,7 @@ its way between them, so a week passes in seconds and the broker's speed decides
 import math
 
 import gda
+from gda.cycle.events.operating import LinkWarned
 from gda.runtime.mqtt import MqttTransport
 from gda.runtime.protocol import TO_AGENT, TO_ROBOT
 from gda.runtime.simulated import SimulatedRobot, SimulatedTransport
@@ -58,6 +59,8 @@ class ThroughBroker(SimulatedTransport):
 
     async def _next(self, side):
         message = await side.receive(side.now() + 10)
+        if isinstance(message, LinkWarned):
+            return await self._next(side)
         assert isinstance(message, Message), message
         return message
 

@@ -18,7 +18,7 @@ def free_port():
 
 
 class Mosquitto:
-    def __init__(self, folder, settings="allow_anonymous true"):
+    def __init__(self, folder, settings="allow_anonymous true", nodelay=True):
         self.program = shutil.which("mosquitto", path=_PATH)
         if self.program is None:
             raise RuntimeError("Mosquitto is not installed; `make test` installs it")
@@ -27,13 +27,15 @@ class Mosquitto:
         self._config = folder / "mosquitto.conf"
         # Started by root it would change to a user that cannot read the folder.
         user = "user root\n" if os.geteuid() == 0 else ""
-        self._config.write_text(
-            f"{user}set_tcp_nodelay true\nlistener {self.port} 127.0.0.1\n{settings}\n"
-        )
+        prompt = "set_tcp_nodelay true\n" * nodelay
+        self._config.write_text(f"{user}{prompt}listener {self.port} 127.0.0.1\n{settings}\n")
 
     def start(self):
         self._process = subprocess.Popen(
-            [self.program, "-c", self._config], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            [self.program, "-c", self._config],
+            cwd=self._config.parent,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
         deadline = time.monotonic() + 10
         while self._process.poll() is None and time.monotonic() < deadline:

@@ -125,8 +125,9 @@ def test_a_signal_cancels_the_running_action_and_says_offline(processes, broker,
     run.send_signal(number)
 
     assert run.ends(0).result["unfinished"] == ["deliver-sample"]
-    assert {"id": command["id"], "status": "cancelled"} in listener.on("result")
-    until(lambda: listener.on("agent") == [{"status": "online"}, {"status": "offline"}])
+    assert (command["id"], "cancelled") in [(r["id"], r["status"]) for r in listener.on("result")]
+    until(lambda: listener.on("agent")[-1] == {"status": "offline"})
+    assert {told["status"] for told in listener.on("agent")[:-1]} == {"online"}
 
 
 def test_a_killed_agent_leaves_its_will_and_nothing_else_is_retained(processes, broker, listener):

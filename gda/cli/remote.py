@@ -26,7 +26,13 @@ def options(command: _F) -> _F:
             help="Give up with status 3. By default: 10s for an answer, never for a goal's end.",
         ),
         click.option("--agent", metavar="NAME", help="Needed unless just one agent is online."),
-        click.option("--broker", metavar="URL", default="mqtt://localhost:1883", show_default=True),
+        click.option(
+            "--broker",
+            metavar="URL",
+            default="mqtt://localhost:1883",
+            show_default=True,
+            help="mqtt://HOST:PORT, or mqtts:// for TLS.",
+        ),
     ):
         command = option(command)
     return command

@@ -11,7 +11,9 @@ from gda.cli import conventions
 @click.command(short_help="Play a simulated robot on a broker.")
 @conventions.source_argument
 @conventions.more_argument
-@click.option("--broker", metavar="URL", required=True, help="mqtt://HOST:PORT.")
+@click.option(
+    "--broker", metavar="URL", required=True, help="mqtt://HOST:PORT, or mqtts:// for TLS."
+)
 @conventions.seed_option
 @conventions.scenario_option
 @conventions.name_option
@@ -37,6 +39,7 @@ def sim(
     """
     import gda
     from gda.cycle.events import Connected, Disconnected, StopRequested
+    from gda.cycle.events.operating import LinkWarned
     from gda.runtime.mqtt import MqttTransport
     from gda.runtime.protocol import TO_ROBOT
     from gda.runtime.simulated import SimulatedRobot, serve
@@ -53,6 +56,8 @@ def sim(
                 click.echo(f"online as the robot of '{knowledge.model.name}'", err=True)
             case Disconnected(reason):
                 click.echo(f"{reason}; reconnecting", err=True)
+            case LinkWarned(_, warning):
+                click.echo(printable(f"warning: {warning}"), err=True)
             case Message(leaf, payload):
                 click.echo(printable(f"{leaf:<8} {payload}"[:200]), err=True)
 

@@ -1,40 +1,29 @@
-"""A link through an MQTT broker that reconnects by itself."""
+"""The native protocol through an MQTT broker, and the devices that share its connection."""
 
 from __future__ import annotations
 
 import asyncio
-import contextlib
-import logging
-import secrets
-import socket
-import ssl
-from collections import deque
+import math
 from collections.abc import Sequence
 
-import aiomqtt
 import orjson
 
-from gda.cycle.events import Connected, Disconnected, MessageIgnored
-from gda.errors import BrokerError
+from gda.cycle.events import Connected, Disconnected, MessageIgnored, StopRequested
 from gda.knowledge.model import Model
 from gda.knowledge.state import State
 from gda.knowledge.values import Json
 from gda.runtime.broker import Broker
-from gda.runtime.devices.device import DeviceKind, Port
-from gda.runtime.devices.switchboard import Switchboard
-from gda.runtime.protocol import TO_ROBOT, parse
+from gda.runtime.devices.device import DeviceKind
+from gda.runtime.link.bridge import Bridge
+from gda.runtime.link.connection import Connection
+from gda.runtime.link.inbox import Inbox
+from gda.runtime.link.presence import OFFLINE, ONLINE, Presence
+from gda.runtime.link.warnings import Warnings
+from gda.runtime.protocol import TO_ROBOT, TOO_LARGE, parse
 from gda.runtime.transport import Delivery, Message, Transport
 
-KEEPALIVE = 10
-_TIMEOUT = 5.0
-_RECONNECT = 0.1, 2.0
-_OUTBOX_SIZE = 10_000
 _KEPT = ("goal", "goal-status", "control", "mode")
-_Held = tuple[str, dict[str, Json]]
-_ONLINE, _OFFLINE = b'{"status":"online"}', b'{"status":"offline"}'
-
-_QUIET = logging.Logger("gda.mqtt", logging.CRITICAL)
-"""The client library's log says nothing that the trace does not."""
+_BUSY = "too many goals are waiting to be read; send it again later"
 
 
 class MqttTransport(Transport):
@@ -44,174 +33,167 @@ class MqttTransport(Transport):
     that went out late could do harm. Only what concerns operators waits for the link.
     """
 
+    _inbox: Inbox
+
     def __init__(self, broker: Broker, name: str, leaves: Sequence[str], role: str | None) -> None:
         super().__init__()
-        self._broker, self._prefix, self._leaves, self._role = broker, f"gda/{name}/", leaves, role
-        self._identifier = f"gda{secrets.token_hex(8)}"
-        self._client: aiomqtt.Client | None = None
-        self._keeper: asyncio.Task[None] | None = None
-        self._sending: set[asyncio.Task[None]] = set()
-        self._held: deque[_Held] = deque(maxlen=_OUTBOX_SIZE)
-        self._board: Switchboard | None = None
+        self._prefix = prefix = f"gda/{name}/"
+        self._leaves = {prefix + leaf: leaf for leaf in leaves}
+        self._status = prefix + role if role else None
+        will = (self._status, OFFLINE) if self._status else None
+        self._connection = connection = Connection(broker, self, will, own_id=role == "agent")
+        self._inbox = Inbox(self._refuse, self.wake)
+        self._warnings = Warnings(connection, self.deliver)
+        self._presence = (
+            Presence(connection, name, self._health, self.warn, self.failed)
+            if role == "agent"
+            else None
+        )
+        self._bridge: Bridge | None = None
+        self._due = math.inf
+        """When the devices next need a tick, as of the last wait."""
+        self._failure: Exception | None = None
 
     def attach(self, devices: Sequence[DeviceKind], model: Model, beliefs: State) -> None:
         """Have devices take the requests that are theirs. Call it before `open`."""
-        port = Port(
-            model,
-            beliefs,
-            self._publish_raw,
-            lambda *sent: self.deliver(Message(*sent)),
-            lambda *why: self.deliver(MessageIgnored(*why)),
-            self.now,
-            self.wall_time,
-        )
-        self._board = Switchboard(devices, port)
-
-    def _publish_raw(self, topic: str, payload: bytes, qos: int) -> None:
-        async def publish(client: aiomqtt.Client) -> None:
-            with contextlib.suppress(aiomqtt.MqttError):
-                await client.publish(topic, payload, qos)
-
-        if self._client:
-            task = asyncio.create_task(publish(self._client))
-            self._sending.add(task)
-            task.add_done_callback(self._sending.discard)
-
-    async def receive(self, until: float) -> Delivery | None:
-        if self._board is None:
-            return await super().receive(until)
-        if self._board.due() <= self.now():
-            self._board.tick()
-        return await super().receive(min(until, self._board.due()))
+        self._bridge = Bridge(devices, model, beliefs, self, self._connection, self._inbox)
 
     async def open(self) -> None:
-        first = asyncio.get_running_loop().create_future()
-        self._keeper = asyncio.create_task(self._keep_up(first))
-        await asyncio.wait([first, self._keeper], return_when=asyncio.FIRST_COMPLETED)
-        if self._keeper.done():
-            keeper, self._keeper = self._keeper, None
-            keeper.result()
+        own = [self._presence.topic] if self._presence else []
+        theirs = self._bridge.board.topics if self._bridge else []
+        await self._connection.open(list(dict.fromkeys([*own, *self._leaves, *theirs])))
+        if self._presence:
+            self._warnings.look_into(self._presence.topic)
 
     async def close(self) -> None:
-        if self._client and self._role:
-            self._spawn(self._client, self._role, _OFFLINE, None)
-        if self._sending:
-            await asyncio.wait(self._sending, timeout=2)
-        for task in [*self._sending, *filter(None, [self._keeper])]:
-            task.cancel()
-            with contextlib.suppress(asyncio.CancelledError):
-                await task
+        if self._presence:
+            self._presence.leave()
+        if self._status and self._connection.up:
+            self._connection.publish(self._status, OFFLINE, retain=True)
+        try:
+            await self._connection.close()
+        finally:
+            self._inbox.shedding.close()
+            await self._warnings.close()
 
     def send(self, leaf: str, payload: dict[str, Json]) -> None:
-        if self._board and leaf in TO_ROBOT and self._board.request(leaf, payload):
-            return
-        keep = (leaf, payload) if leaf in _KEPT else None
-        if self._client and len(self._sending) < _OUTBOX_SIZE:
-            self._spawn(self._client, leaf, orjson.dumps(payload), keep)
-        elif keep:
-            self._held.append(keep)
-
-    def _spawn(self, client: aiomqtt.Client, leaf: str, payload: bytes, keep: _Held | None) -> None:
-        task = asyncio.create_task(self._publish(client, leaf, payload, keep))
-        self._sending.add(task)
-        task.add_done_callback(self._sending.discard)
-
-    async def _publish(
-        self, client: aiomqtt.Client, leaf: str, payload: bytes, keep: _Held | None
-    ) -> None:
-        qos, retain = int(leaf != "trace"), leaf == self._role
-        try:
-            await client.publish(self._prefix + leaf, payload, qos, retain)
-            keep = None
-        except aiomqtt.MqttError:
-            pass
-        finally:
-            if keep:
-                self._held.append(keep)
-
-    async def _keep_up(self, first: asyncio.Future[None]) -> None:
-        delay = _RECONNECT[0]
-        while True:
-            try:
-                # A client that is entered again would send what failed before: use a new one.
-                async with self._new_client() as client:
-                    await self._greet(client)
-                    delay = _RECONNECT[0]
-                    if not first.done():
-                        first.set_result(None)
-                    await anext(client.messages)  # Nothing is queued, so this ends with the link.
-            except (aiomqtt.MqttError, UnicodeError) as error:
-                if not first.done():
-                    raise BrokerError(f"cannot use the broker at {self._broker}: {error}") from None
-                if self._client and self._board:
-                    self._board.disconnected()
-                if self._client:
-                    self.deliver(Disconnected(f"lost the broker at {self._broker}"))
-            finally:
-                self._client = None
-                for task in self._sending:
-                    task.cancel()
-            if (keeper := asyncio.current_task()) and keeper.cancelling():
+        if leaf in TO_ROBOT:
+            self._inbox.asked.append(payload.get("id"))
+            if self._bridge and self._bridge.board.request(leaf, payload):
                 return
-            await asyncio.sleep(delay)
-            delay = min(delay * 2, _RECONNECT[1])
+        if leaf in _KEPT:
+            self._connection.post(self._prefix + leaf, orjson.dumps(payload))
+        elif self._connection.up:
+            self._connection.publish(
+                self._prefix + leaf, orjson.dumps(payload), int(leaf != "trace")
+            )
 
-    def _new_client(self) -> aiomqtt.Client:
-        broker, take = self._broker, self._take
+    def deliver(self, delivery: Delivery) -> None:
+        if isinstance(delivery, StopRequested):
+            self._inbox.shedding.flush()
+        super().deliver(delivery)
 
-        class Direct(asyncio.Queue[aiomqtt.Message]):
-            """Hands each message on at once, which saves three turns of the event loop.
+    async def receive(self, until: float) -> Delivery | None:
+        if self._presence and self._presence.look is None:
+            self._presence.look_soon()
+        if self._bridge:
+            board = self._bridge.board
+            if (due := board.due()) <= self.now():
+                board.tick()
+                due = board.due()
+            self._due, until = due, min(until, due)
+        inbox = self._inbox
+        if self._failure is None and not inbox:
+            await self._wait(until)
+        elif self._is_hogging():
+            inbox.review()
+            await asyncio.sleep(0)
+        if self._failure:
+            raise self._failure
+        return inbox.popleft() if inbox else None
 
-            The client reads one packet a turn, so a flood waits in the broker and not in memory.
-            """
+    # What the connection tells it.
 
-            def put_nowait(self, item: aiomqtt.Message) -> None:
-                take(item)
-
-        client = aiomqtt.Client(
-            broker.host,
-            broker.port,
-            username=broker.username,
-            password=broker.password,
-            identifier=self._identifier,
-            will=aiomqtt.Will(self._prefix + self._role, _OFFLINE, 1, True) if self._role else None,
-            keepalive=KEEPALIVE,
-            timeout=_TIMEOUT,
-            tls_context=ssl.create_default_context() if broker.tls else None,
-            socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
-            logger=_QUIET,
-            queue_type=Direct,
-        )
-        client.pending_calls_threshold = _OUTBOX_SIZE
-        return client
-
-    async def _greet(self, client: aiomqtt.Client) -> None:
-        topics = [self._prefix + leaf for leaf in self._leaves]
-        topics += self._board.topics if self._board else []
-        granted = await client.subscribe([(topic, 1) for topic in topics])
-        for topic, code in zip(topics, granted, strict=True):
-            if getattr(code, "value", code) >= 0x80:  # type: ignore[operator]
-                raise aiomqtt.MqttError(f"it refused a subscription to {topic}")
-        self._client = client
-        if self._role:
-            self._spawn(client, self._role, _ONLINE, None)
-        held, self._held = self._held, deque(maxlen=_OUTBOX_SIZE)
-        for leaf, payload in held:
-            self.send(leaf, payload)
-        if self._board:
-            self._board.connected()
-        self.deliver(Connected())
-
-    def _take(self, message: aiomqtt.Message) -> None:
-        leaf = message.topic.value.removeprefix(self._prefix)
-        if self._board and leaf not in self._leaves:
-            self._board.receive(message.topic.value, message.payload, message.retain)
-            self._wake()
-        elif not message.retain or leaf.rpartition("/")[2] == "agent":
-            parsed = parse(leaf, message.payload)
-            if self._board and leaf == "result" and isinstance(parsed, Message):
-                parsed = self._board.from_robot(parsed)
-            self.deliver(parsed)
+    def take(self, topic: str, payload: bytes | None, retained: bool) -> None:
+        leaf = self._leaves.get(topic)
+        if leaf is None and self._presence and topic == self._status:
+            self._presence.hear(payload or b"", retained)
+            return
+        self._warnings.heard = True
+        if payload is None:
+            self.deliver(MessageIgnored(leaf or topic[:200], TOO_LARGE))
+        elif leaf is None and self._bridge:
+            self._bridge.take(topic, payload, retained)
+            if not self._inbox and self._bridge.board.due() < self._due:
+                self.wake()
+        elif not retained or topic.endswith("/agent"):
+            parsed = parse(leaf or topic, payload)
+            if leaf == "result" and self._bridge and isinstance(parsed, Message):
+                parsed = self._bridge.board.from_robot(parsed)
+            elif leaf == "robot":
+                self._warnings.hear_robot(parsed)
+            self._inbox.append(parsed, len(payload))
+            self.wake()
         elif leaf != "robot":
-            self.deliver(MessageIgnored(leaf, "it was retained, so it may be long out of date"))
+            self.deliver(
+                MessageIgnored(leaf or topic, "it was retained, so it may be long out of date")
+            )
         # A robot's retained status is old news: the survey on connecting finds out for sure.
+
+    async def greet(self) -> None:
+        if self._presence:
+            await self._presence.claim()
+
+    def connected(self) -> None:
+        if self._presence:
+            self._presence.hold()
+        elif self._status:
+            self._connection.publish(self._status, ONLINE, retain=True)
+        if self._bridge:
+            self._bridge.connected()
+        self.deliver(Connected())
+        if self._bridge:
+            self._bridge.catch_up()
+
+    def disconnected(self, was_up: bool) -> None:
+        if self._presence:
+            self._presence.leave()
+        if self._bridge:
+            self._bridge.disconnected(was_up)
+        if was_up:
+            self.deliver(Disconnected(f"lost the broker at {self._connection.broker}"))
+
+    def failed(self, error: Exception) -> None:
+        self._failure = error
+        self._connection.abandon()
+        self.wake()
+
+    def refused(self, topic: str, payload: bytes, reason: str) -> None:
+        self.warn("denied", reason)
+        if topic == self._prefix + "command":
+            # Or the action would seem to run until its timeout.
+            failed = {"status": "failed", "reason": reason, "uncertain": False}
+            self.deliver(Message("result", {"id": orjson.loads(payload).get("id"), **failed}))
+        elif self._presence and topic == self._status:
+            self._presence.settle()
+
+    def warn(self, about: str, warning: str) -> None:
+        self._warnings.give(about, warning)
+
+    def _refuse(self, name: str, id_: str | int | None) -> None:
+        """At QoS 0, so that nothing queues up behind it. Whoever gets no answer asks again."""
+        told = {"name": name, "status": "refused", "reason": _BUSY} | (
+            {} if id_ is None else {"id": id_}
+        )
+        if self._connection.up:
+            self._connection.publish(self._prefix + "goal-status", orjson.dumps(told), 0)
+
+    def _health(self) -> dict[str, Json]:
+        shedding = self._inbox.shedding
+        link = {
+            "reconnects": self._connection.reconnects,
+            "flooded": shedding.flooded,
+            "shed": shedding.totals,
+            "warnings": self._warnings.latest,
+        }
+        return self.health() | {"link": link}

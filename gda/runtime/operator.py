@@ -6,9 +6,10 @@ import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
-from gda.errors import GdaError, InputError
+from gda.errors import BrokerError, GdaError, InputError
 from gda.knowledge.values import Json
 from gda.runtime.broker import Broker
+from gda.runtime.link.refusals import who
 from gda.runtime.mqtt import MqttTransport
 from gda.runtime.transport import Message
 
@@ -21,9 +22,17 @@ class NoAnswer(GdaError):
     """The agent did not answer in the time allowed."""
 
 
+class _Link(MqttTransport):
+    def refused(self, topic: str, payload: bytes, reason: str) -> None:
+        """Asking again would not help."""
+        self.failed(BrokerError(reason))
+
+
 class Operator:
-    def __init__(self, link: MqttTransport, name: str) -> None:
-        self._link, self._name = link, name
+    def __init__(self, link: MqttTransport, broker: Broker, name: str) -> None:
+        self._link, self._broker, self._name = link, broker, name
+        self._status: Json = None
+        self._has_heard = False
 
     async def ask(self, request: dict[str, Json], seconds: float) -> dict[str, Json]:
         """The first answer to a request."""
@@ -58,19 +67,36 @@ class Operator:
                 resend = link.now() + _RESEND
             message = await link.receive(min(resend, end))
             told = message.payload if isinstance(message, Message) else None
-            if isinstance(told, dict) and (answer := pick(told)):
+            if not (isinstance(message, Message) and isinstance(told, dict)):
+                continue
+            if message.leaf == "agent":
+                self._status = told.get("status")
+            elif answer := pick(told):
                 return answer
-        raise NoAnswer(f"gave up waiting for the agent '{self._name}'")
+            self._has_heard |= message.leaf != "agent"
+        raise NoAnswer(f"gave up waiting for the agent '{self._name}'{self._why_silent()}")
+
+    def _why_silent(self) -> str:
+        if self._status == "offline":
+            return ", which is offline"
+        if self._has_heard:
+            return ""
+        if self._status is None:
+            return f"; the broker shows {who(self._broker)} no agent of that name"
+        return (
+            f", which is said to be online; check that the broker lets {who(self._broker)} publish "
+            "requests and read the answers, and lets the agent do the reverse"
+        )
 
 
 @asynccontextmanager
 async def operate(broker: Broker, name: str | None) -> AsyncIterator[Operator]:
     """Without a name, it talks to the only agent that is online."""
     name = name or await _only_agent(broker)
-    link = MqttTransport(broker, name, ["goal-status", "goals", "mode"], None)
+    link = _Link(broker, name, ["agent", "goal-status", "goals", "mode"], None)
     try:
         await link.open()
-        yield Operator(link, name)
+        yield Operator(link, broker, name)
     finally:
         await link.close()
 
@@ -81,8 +107,11 @@ async def _only_agent(broker: Broker) -> str:
         await link.open()
         end = link.now() + _RETAINED_WITHIN
         while delivery := await link.receive(end):
-            if isinstance(delivery, Message) and delivery.payload == {"status": "online"}:
-                online.add(delivery.leaf.split("/")[1])
+            match delivery:
+                case Message(topic, {"status": "online"}):
+                    online.add(topic.split("/")[1])
+                case Message(topic, _):
+                    online.discard(topic.split("/")[1])
     finally:
         await link.close()
     if len(online) != 1:
@@ -91,5 +120,6 @@ async def _only_agent(broker: Broker) -> str:
             if online
             else "no agent is online"
         )
-        raise InputError(f"{found} at {broker}; name one with --agent")
+        seen = f", as far as it lets {who(broker)} read" if broker.username and not online else ""
+        raise InputError(f"{found} at {broker}{seen}; name one with --agent")
     return online.pop()

@@ -17,6 +17,7 @@ from gda.runtime.transport import Message, Transport
 TO_AGENT = ("observe", "result", "goal", "control", "robot")
 TO_ROBOT = ("command", "sense", "cancel", "query")
 MAX_PAYLOAD = 16 * 2**20
+TOO_LARGE = f"larger than the limit of {MAX_PAYLOAD >> 20} MB"
 
 _PLAIN = frozenset([bool, str])
 
@@ -37,6 +38,7 @@ class _Report(_News, total=False):
     time: float | None
     boot: _Text | float | None
     seq: float | None
+    old: bool | None
 
 
 @with_config(_CHECKED)
@@ -84,8 +86,6 @@ _SHAPE_OF = {
 
 def parse(leaf: str, raw: bytes) -> Message | events.MessageIgnored:
     """`NaN` gets through here, so that it costs one fact and not its whole message."""
-    if len(raw) > MAX_PAYLOAD:
-        return events.MessageIgnored(leaf, f"larger than the limit of {MAX_PAYLOAD >> 20} MB")
     try:
         return Message(leaf, from_json(raw.removeprefix(b"\xef\xbb\xbf")))
     except ValueError as error:
@@ -132,10 +132,10 @@ class Wire:
         if fields.get("time") is not None:
             self._robot_ahead.append(fields["time"] - self._transport.now())
         if leaf == "observe":
-            return events.Observed(*news, boot, fields.get("seq"))
+            report = events.OldNews if fields.get("old") else events.Observed
+            return report(*news, boot, fields.get("seq"))
         reason = str(fields["reason"])[:1000] if fields.get("reason") else None
-        status = fields["status"]
-        uncertain = True if fields.get("uncertain") and status != "succeeded" else None
+        status, uncertain = fields["status"], fields.get("uncertain")
         return events.ResultReceived(
             *news, boot, fields.get("seq"), fields["id"], status, reason, uncertain
         )

@@ -7,7 +7,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from gda.cycle.events import Input, RunEnded
 from gda.knowledge.values import Json
@@ -27,11 +27,19 @@ Delivery: TypeAlias = Message | Input
 """A message in the native protocol, or news of the link itself."""
 
 
+class Queue(Protocol):
+    def __len__(self) -> int: ...
+
+    def append(self, delivery: Delivery, /) -> None: ...
+
+    def popleft(self) -> Delivery: ...
+
+
 class Transport:
     """A link on the real clock. Subclasses say how to open it and where messages go."""
 
     def __init__(self) -> None:
-        self._inbox: deque[Delivery] = deque()
+        self._inbox: Queue = deque[Delivery]()
         self._waiter: asyncio.Future[None] | None = None
         self._origin = time.time() - time.monotonic()
         self._turn_ends = 0.0
@@ -64,7 +72,7 @@ class Transport:
 
     def deliver(self, delivery: Delivery) -> None:
         self._inbox.append(delivery)
-        self._wake()
+        self.wake()
 
     @property
     def drained(self) -> bool:
@@ -83,7 +91,7 @@ class Transport:
         self._waiter = loop.create_future()
         # It looks up now and then, in case the machine's clock has been set.
         delay = min(max(until - self.now(), 0.0), _LONGEST_WAIT)
-        timer = loop.call_later(delay, self._wake) if until < math.inf else None
+        timer = loop.call_later(delay, self.wake) if until < math.inf else None
         try:
             await self._waiter
         finally:
@@ -97,6 +105,7 @@ class Transport:
         self._turn_ends = now + _TURN
         return True
 
-    def _wake(self) -> None:
+    def wake(self) -> None:
+        """End a `receive` that is waiting."""
         if self._waiter and not self._waiter.done():
             self._waiter.set_result(None)

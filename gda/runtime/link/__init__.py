@@ -1,0 +1,1 @@
+"""The link to an MQTT broker: its connection, its security, and what it does under a flood."""

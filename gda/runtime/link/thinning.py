@@ -1,0 +1,181 @@
+"""Fewer observations that leave the agent believing the same, and miss no rare reading."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from gda.cycle.events import MessageIgnored
+from gda.cycle.events.operating import LinkWarned, MessagesShed
+from gda.knowledge.values import Json
+from gda.runtime.transport import Delivery, Message
+
+_FEW_CHANGES = 8
+_MOMENTS = 100
+_NUMBER = object()
+_SCALARS = frozenset([bool, str, int, float, type(None)])
+
+
+class Waiting(NamedTuple):
+    delivery: Delivery
+    size: int
+
+
+class _Reading(NamedTuple):
+    place: int
+    payload: dict[str, Json]
+    facts: dict[str, Json]
+
+
+def thin(backlog: Iterable[Waiting]) -> list[Waiting]:
+    """Readings merge, but never across a result, a `forget`, or a change of `boot`, `objects` or
+    `old`, nor where `seq` steps back."""
+    kept: list[Waiting | None] = list(backlog)
+    run: list[_Reading] = []
+    boot = objects = old = None
+    latest = -math.inf
+    for place, waiting in enumerate(kept):
+        delivery = waiting and waiting.delivery
+        if _is_aside(delivery):
+            continue
+        payload = _observation(delivery)
+        seq = payload.get("seq")
+        if (
+            (facts := payload.get("facts"))
+            and payload.get("boot") in (None, boot)
+            and payload.get("objects") in (None, objects)
+            and payload.get("old") is old
+            and (seq is None or seq >= latest)
+        ):
+            run.append(_Reading(place, payload, facts))
+            latest = latest if seq is None else seq
+        else:
+            _merge_run(run, kept)
+            run, latest = [], -math.inf
+            boot, objects, old = map(payload.get, ["boot", "objects", "old"])
+    _merge_run(run, kept)
+    return [waiting for waiting in kept if waiting]
+
+
+def _is_aside(delivery: Delivery | None) -> bool:
+    """Whether it makes no difference to a reading on which side of this it comes."""
+    if not isinstance(delivery, Message):
+        return isinstance(delivery, MessageIgnored | LinkWarned | MessagesShed) or delivery is None
+    payload = delivery.payload
+    brings = isinstance(payload, dict) and not payload.keys().isdisjoint(
+        ["facts", "objects", "forget"]
+    )
+    return delivery.leaf in ("goal", "control") and not brings
+
+
+def _observation(delivery: Delivery | None) -> dict[str, Json]:
+    """The payload of an `observe` that the agent is sure to read and that forgets nothing."""
+    if not isinstance(delivery, Message) or delivery.leaf != "observe":
+        return {}
+    payload = delivery.payload
+    if type(payload) is not dict or type(facts := payload.get("facts")) is not dict:
+        return {}
+    if len(payload) > 1 and not _has_sound_header(payload):
+        return {}
+    return payload if _SCALARS.issuperset(map(type, facts.values())) else {}
+
+
+def _has_sound_header(payload: dict[str, Json]) -> bool:
+    boot, objects = payload.get("boot"), payload.get("objects")
+    numbers = payload.get("seq"), payload.get("time"), None if type(boot) is str else boot
+    return (
+        payload.get("forget") in (None, [])
+        and type(payload.get("old")) in (bool, type(None))
+        and all(n is None or _is_number(n) for n in numbers)
+        and (type(boot) is not str or 0 < len(boot) <= 200)
+        and (
+            objects is None
+            or (type(objects) is dict and all(map(_is_list_of_names, objects.values())))
+        )
+    )
+
+
+def _is_list_of_names(names: Json) -> bool:
+    return type(names) is list and all(type(name) is str for name in names)
+
+
+def _is_number(value: Json) -> bool:
+    return type(value) in (float, int) and -1e300 < value < 1e300
+
+
+def _merge_run(run: Sequence[_Reading], kept: list[Waiting | None]) -> None:
+    if len(run) > 1:
+        start = 0
+        for end in sorted({*_moments(run), len(run) - 1}):
+            _merge(run[start : end + 1], kept)
+            start = end + 1
+
+
+class _Course:
+    """How one fact went. A stretch is where it keeps one value, or stays a number."""
+
+    __slots__ = ("changes", "ends", "high", "kind", "last", "low", "value")
+
+    def __init__(self, kind: object) -> None:
+        self.kind, self.changes, self.last = kind, 0, 0
+        self.value: Json = None
+        self.ends: list[tuple[object, int]] = []
+        self.low, self.high = (math.inf, 0), (-math.inf, 0)
+
+
+def _moments(run: Sequence[_Reading]) -> list[int]:
+    """The readings after which the agent should look: the brief ones, quietest fact first."""
+    courses: dict[str, _Course] = {}
+    for index, (_, _, facts) in enumerate(run):
+        for key, value in facts.items():
+            kind = _NUMBER if _is_number(value) else value
+            course = courses.get(key) or courses.setdefault(key, _Course(kind))
+            if kind != course.kind:
+                course.changes += 1
+                ends = course.ends
+                # Of a fact that chatters, only a value that it has not had yet is worth a look.
+                if course.changes <= _FEW_CHANGES or (
+                    len(ends) < 2 * _FEW_CHANGES and all(course.kind != had for had, _ in ends)
+                ):
+                    ends.append((course.kind, course.last))
+            course.kind, course.last, course.value = kind, index, value
+            if kind is _NUMBER:
+                if value < course.low[0]:
+                    course.low = value, index
+                if value > course.high[0]:
+                    course.high = value, index
+    ranked: list[tuple[float, int]] = []
+    for course in courses.values():
+        ranked += [(course.changes, index) for _, index in course.ends]
+        for extreme, index in course.low, course.high:
+            if math.isfinite(extreme) and extreme != course.value:
+                ranked.append((math.inf, index))
+    return [index for _, index in sorted(ranked)[:_MOMENTS]]
+
+
+def _merge(group: Sequence[_Reading], kept: list[Waiting | None]) -> None:
+    """Into the last one's place."""
+    if len(group) < 2:
+        return
+    seqs = [reading.payload.get("seq") for reading in group]
+    if seqs.count(None) == len(seqs) or (
+        type(seqs[0]) is int and seqs == list(range(seqs[0], seqs[0] + len(seqs)))
+    ):
+        facts: dict[str, Json] = {}
+        for reading in group:
+            kept[reading.place] = None
+            for key, value in reading.facts.items():
+                facts.pop(key, None)  # Two keys may name one fact, and the later must win.
+                facts[key] = value
+        size = sum(len(k) + (len(v) if type(v) is str else 8) + 6 for k, v in facts.items())
+        last = group[-1]
+        kept[last.place] = Waiting(Message("observe", last.payload | {"facts": facts}), size)
+        return
+    # A late message may yet fall in a gap between these, so each fact keeps its own `seq`.
+    seen: dict[bool, set[str]] = {True: set(), False: set()}
+    for reading, seq in zip(reversed(group), reversed(seqs), strict=True):
+        later = seen[seq is None]
+        if later.issuperset(reading.facts):
+            kept[reading.place] = None
+        later.update(reading.facts)
