@@ -115,13 +115,15 @@ def _merge_run(run: Sequence[_Reading], kept: list[Waiting | None]) -> None:
 class _Course:
     """How one fact went. A stretch is where it keeps one value, or stays a number."""
 
-    __slots__ = ("changes", "ends", "high", "kind", "last", "low", "value")
+    __slots__ = ("changes", "ends", "high", "kind", "last", "low", "number", "value")
 
     def __init__(self, kind: object) -> None:
         self.kind, self.changes, self.last = kind, 0, 0
         self.value: Json = None
         self.ends: list[tuple[object, int]] = []
         self.low, self.high = (math.inf, 0), (-math.inf, 0)
+        self.number: int | None = None
+        """The last reading that was a number. What follows it may be unreadable."""
 
 
 def _moments(run: Sequence[_Reading]) -> list[int]:
@@ -141,6 +143,7 @@ def _moments(run: Sequence[_Reading]) -> list[int]:
                     ends.append((course.kind, course.last))
             course.kind, course.last, course.value = kind, index, value
             if kind is _NUMBER:
+                course.number = index
                 if value < course.low[0]:
                     course.low = value, index
                 if value > course.high[0]:
@@ -148,6 +151,8 @@ def _moments(run: Sequence[_Reading]) -> list[int]:
     ranked: list[tuple[float, int]] = []
     for course in courses.values():
         ranked += [(course.changes, index) for _, index in course.ends]
+        if course.number is not None and course.kind is not _NUMBER:
+            ranked.append((course.changes, course.number))
         for extreme, index in course.low, course.high:
             if math.isfinite(extreme) and extreme != course.value:
                 ranked.append((math.inf, index))
@@ -159,9 +164,7 @@ def _merge(group: Sequence[_Reading], kept: list[Waiting | None]) -> None:
     if len(group) < 2:
         return
     seqs = [reading.payload.get("seq") for reading in group]
-    if seqs.count(None) == len(seqs) or (
-        type(seqs[0]) is int and seqs == list(range(seqs[0], seqs[0] + len(seqs)))
-    ):
+    if seqs.count(None) == len(seqs):
         facts: dict[str, Json] = {}
         for reading in group:
             kept[reading.place] = None
@@ -172,7 +175,7 @@ def _merge(group: Sequence[_Reading], kept: list[Waiting | None]) -> None:
         last = group[-1]
         kept[last.place] = Waiting(Message("observe", last.payload | {"facts": facts}), size)
         return
-    # A late message may yet fall in a gap between these, so each fact keeps its own `seq`.
+    # Under a later `seq` a late reading would count, so these stay whole or go whole.
     seen: dict[bool, set[str]] = {True: set(), False: set()}
     for reading, seq in zip(reversed(group), reversed(seqs), strict=True):
         later = seen[seq is None]
