@@ -28,7 +28,11 @@ def thinned(messages):
 
 
 def values(messages, key):
-    facts = [m.payload.get("facts", {}) for m in messages if isinstance(m, Message) and type(m.payload) is dict]
+    facts = [
+        m.payload.get("facts", {})
+        for m in messages
+        if isinstance(m, Message) and type(m.payload) is dict
+    ]
     return [told[key] for told in facts if key in told]
 
 
@@ -231,10 +235,7 @@ def test_messages_come_out_whole_wherever_the_stream_is_cut():
         dice, got, written, others = random.Random(seed), [], [], []
         properties = dice.choice([b"", b"\x00", b"\x02\x01\x01"])
         sizes = dice.choices([0, 1, 120, 130, 17_000, 20_000, 20_001, 400_000], k=12)
-        sent = [
-            (f"é/{n}", dice.randbytes(size))
-            for n, size in enumerate(sizes)
-        ]
+        sent = [(f"é/{n}", dice.randbytes(size)) for n, size in enumerate(sizes)]
         stream = b"".join(packet(*one, b"\x01\x02", properties) + b"\xd0\x00" for one in sent)
         framing = Framing(
             20_000,
