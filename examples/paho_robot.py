@@ -13,11 +13,12 @@ import paho.mqtt.client as mqtt
 port, surprises = int(sys.argv[1]), set(sys.argv[2:])
 world = {"position": "dock", "battery": 100, "at sample store": True, "carrying sample": False}
 results = {}  # By command id: an id runs once, and its final status never changes.
+boot = str(time.time())  # So the agent can tell "never arrived" from "forgotten in a restart".
 lock = threading.Lock()
 
 
 def send(leaf, payload, retain=False):
-    client.publish(f"gda/courier/{leaf}", json.dumps(payload), qos=1, retain=retain)
+    client.publish(f"gda/courier/{leaf}", json.dumps(payload | {"boot": boot}), 1, retain)
 
 
 def once(surprise):
@@ -62,7 +63,7 @@ def on_message(client, userdata, message):
         if leaf == "command" and not result["status"]:
             result["status"] = "running" if time.time() < request["expires"] else "failed"
             threading.Timer(0.2, finish, [request]).start()
-        elif leaf == "cancel" and result["status"] in (None, "running"):
+        elif leaf == "cancel" and result["status"] == "running":
             result["status"] = "cancelled"
         result["status"] = result["status"] or "unknown"
         return send("result", result)

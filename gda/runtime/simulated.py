@@ -26,8 +26,14 @@ class SimulatedRobot(RobotEnd):
         send: Callable[[str, dict[str, Json]], None],
         speed: float = 1.0,
     ) -> None:
-        super().__init__(world.model, send, transport.wall_time)
+        def send_with_boot(leaf: str, payload: dict[str, Json]) -> None:
+            is_own = self.boot and leaf in ("result", "observe")
+            send(leaf, payload | {"boot": self.boot} if is_own else payload)
+
+        super().__init__(world.model, send_with_boot, transport.wall_time)
         self.world = world
+        self.boot: str | None = f"{transport.wall_time():.3f}"
+        """While this stays the same, its `unknown` means that the command never arrived."""
         self._now, self._origin, self._speed = transport.now, transport.now(), speed
         self._running: dict[str, tuple[float, Attempt]] = {}
 
