@@ -196,7 +196,7 @@ async def test_large_messages_are_bounded_by_their_size():
 
 @asynchronous
 async def test_goals_keep_their_order_hold_up_no_alarm_and_are_not_both_taken_and_refused():
-    box, goals = Box(), [FLOODS["goals"](n) for n in range(100)]
+    box, goals = Box(), [FLOODS["goals"](n) for n in range(3000)]
     box.fill([*goals, goals[5], goals[1500], alarm := observe({"alarm a": True})])
     left = box.empty()
 
@@ -366,7 +366,7 @@ async def test_a_devices_flood_is_thinned_too(tmp_path, roomy):
         flood = [("panel/level", n) for n in range(20_000)]
         flood[9000:9000] = [("panel/button", True), ("panel/button", False)]
         await pour(roomy, [*flood, *[("panel/level", b"\xff")] * 2000, ("panel/level", -1)])
-        await run.sees("action-sent", step="greet")
+        await run.sees("action-dispatched", action="greet")
         await run.sees("observed", facts={"level": -1})
 
     assert sum(event["coalesced"] for event in run.events("messages-shed")) > 10_000
