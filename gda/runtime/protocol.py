@@ -47,6 +47,7 @@ class _Result(_Report):
     status: Literal["running", "succeeded", "failed", "cancelled", "unknown"]
     reason: NotRequired[Json]
     uncertain: NotRequired[bool | None]
+    unavailable: NotRequired[bool | None]
 
 
 @with_config(_CHECKED)
@@ -135,9 +136,9 @@ class Wire:
             report = events.OldNews if fields.get("old") else events.Observed
             return report(*news, boot, fields.get("seq"))
         reason = str(fields["reason"])[:1000] if fields.get("reason") else None
-        status, uncertain = fields["status"], fields.get("uncertain")
+        status, flags = fields["status"], (fields.get("uncertain"), fields.get("unavailable"))
         return events.ResultReceived(
-            *news, boot, fields.get("seq"), fields["id"], status, reason, uncertain
+            *news, boot, fields.get("seq"), fields["id"], status, reason, *flags
         )
 
     def write(self, command: commands.Command) -> None:
