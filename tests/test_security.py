@@ -2,7 +2,9 @@
 
 import datetime
 import json
+import select
 import shutil
+import socket
 import ssl
 import subprocess
 import traceback
@@ -207,15 +209,16 @@ async def test_a_password_that_stops_working_is_told_once(tmp_path):
             assert "refused the user 'rover'" in (await run.sees("link-warned"))["warning"]
 
 
-@asynchronous
-async def test_certificates_with_a_plain_url_are_not_passed_over(
-    tmp_path, keys, broker, monkeypatch
-):
-    with pytest.raises(InputError, match="mqtts://"):
-        gda.Broker(broker.url, ca=keys / "ca.pem")
-    monkeypatch.setenv("GDA_MQTT_CA", str(keys / "ca.pem"))
-    async with Running(tmp_path, broker) as run:
-        await run.sees("link-warned", about="plain")
+@pytest.mark.parametrize(
+    ("scheme", "setting"), [("mqtt://", "CA"), ("mqtt://", "CERT"), ("", "CA"), ("", "CLIENT_ID")]
+)
+def test_a_slip_in_the_url_sends_no_password_in_the_clear(keys, scheme, setting):
+    login = {"USERNAME": "rover", "PASSWORD": SECRET, setting: keys / "ca.pem"}
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"{scheme}127.0.0.1:{server.getsockname()[1]}"
+
+        assert "mqtts://" in refusal(url, status=2, **login)
+        assert not select.select([server], [], [], 0)[0]
 
 
 class Guarded(Mosquitto):

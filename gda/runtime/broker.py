@@ -37,17 +37,26 @@ class Broker:
     ) -> None:
         # Some tracebacks show local variables, so none holds a bare secret when an error is raised.
         address, given = _split(url), (_hide(password), _hide(key_password))
+        has_scheme = "://" in url
         del url, password, key_password
         if isinstance(address, str):
             raise InputError(address)
         self.tls, self.host, self.port, user = address
-        if not self.tls and (ca or cert or key):
-            raise InputError("certificates are for TLS: write the broker as mqtts://HOST:PORT")
         self.username = _name(username or user, "USERNAME")
         self.client_id = _name(client_id, "CLIENT_ID")
         self.password = given[0] or _secret("PASSWORD")
         self.key_password = given[1] or _secret("KEY_PASSWORD")
         self.ca, self.cert, self.key = _path(ca, "CA"), _path(cert, "CERT"), _path(key, "KEY")
+        if not self.tls and (self.ca or self.cert or self.key):
+            raise InputError(
+                "certificates are set, but only mqtts:// is encrypted: write the broker as "
+                "mqtts://HOST:PORT, or unset GDA_MQTT_CA, GDA_MQTT_CERT and GDA_MQTT_KEY"
+            )
+        if self.password and not has_scheme:
+            raise InputError(
+                "write the broker as mqtts://HOST:PORT, or as mqtt://HOST:PORT "
+                "to send the password in the clear"
+            )
         if len(self.password or b"") > _LONGEST:
             raise InputError(f"the password is longer than the {_LONGEST:,} bytes that MQTT allows")
 

@@ -69,8 +69,6 @@ class Warnings:
 
     async def _inquire(self, topic: str) -> None:
         connection, broker = self._connection, self._connection.broker
-        if not broker.tls and (broker.ca or broker.cert):
-            self.give("plain", "certificates are set, but mqtt:// is not encrypted; write mqtts://")
         if delay.is_first(connection) and await delay.holds_back(connection, topic):
             self.give("delay", delay.WARNING)
         if broker.username or broker.cert:
