@@ -57,6 +57,25 @@ def test_brief_presses_and_a_spike_outlast_the_flood_around_them(seq):
     assert len(left) < 20
 
 
+@pytest.mark.parametrize("seq", [lambda n: None, lambda n: n])
+def test_each_of_many_brief_alarms_outlasts_a_flood(seq):
+    readings = []
+    for zone in range(400):
+        readings += [{f"alarm z{zone}": True}, {f"alarm z{zone}": False}]
+        readings += [{"level": n, "lit": n % 2 == 0} for n in range(4)]
+    left = thinned(observe(facts, seq=seq(n)) for n, facts in enumerate(readings))
+
+    assert all(values(left, f"alarm z{zone}") == [True, False] for zone in range(400))
+    assert len(left) < len(readings) * 0.6
+
+
+def test_many_facts_that_change_together_crowd_out_no_spike():
+    doors = [observe({f"door d{n}": is_open for n in range(2000)}) for is_open in (True, False)]
+    levels = [observe({"level": level}) for level in (1, 99, 1, 1)]
+
+    assert 99 in values(thinned([doors[0], *doors, *levels]), "level")
+
+
 def test_a_rare_word_among_chatter_is_kept():
     words = ["fault" if n == 250 else "ab"[n % 2] for n in range(500)]
 

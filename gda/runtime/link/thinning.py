@@ -9,11 +9,9 @@ from typing import NamedTuple
 from gda.cycle.events import MessageIgnored
 from gda.cycle.events.operating import LinkWarned, MessagesShed
 from gda.knowledge.values import Json
+from gda.runtime.link.moments import is_number, moments
 from gda.runtime.transport import Delivery, Message
 
-_FEW_CHANGES = 8
-_MOMENTS = 100
-_NUMBER = object()
 _SCALARS = frozenset([bool, str, int, float, type(None)])
 
 
@@ -87,7 +85,7 @@ def _has_sound_header(payload: dict[str, Json]) -> bool:
     return (
         payload.get("forget") in (None, [])
         and type(payload.get("old")) in (bool, type(None))
-        and all(n is None or _is_number(n) for n in numbers)
+        and all(n is None or is_number(n) for n in numbers)
         and (type(boot) is not str or 0 < len(boot) <= 200)
         and (
             objects is None
@@ -100,63 +98,12 @@ def _is_list_of_names(names: Json) -> bool:
     return type(names) is list and all(type(name) is str for name in names)
 
 
-def _is_number(value: Json) -> bool:
-    return type(value) in (float, int) and -1e300 < value < 1e300
-
-
 def _merge_run(run: Sequence[_Reading], kept: list[Waiting | None]) -> None:
     if len(run) > 1:
         start = 0
-        for end in sorted({*_moments(run), len(run) - 1}):
+        for end in sorted({*moments([reading.facts for reading in run]), len(run) - 1}):
             _merge(run[start : end + 1], kept)
             start = end + 1
-
-
-class _Course:
-    """How one fact went. A stretch is where it keeps one value, or stays a number."""
-
-    __slots__ = ("changes", "ends", "high", "kind", "last", "low", "number", "value")
-
-    def __init__(self, kind: object) -> None:
-        self.kind, self.changes, self.last = kind, 0, 0
-        self.value: Json = None
-        self.ends: list[tuple[object, int]] = []
-        self.low, self.high = (math.inf, 0), (-math.inf, 0)
-        self.number: int | None = None
-        """The last reading that was a number. What follows it may be unreadable."""
-
-
-def _moments(run: Sequence[_Reading]) -> list[int]:
-    """The readings after which the agent should look: the brief ones, quietest fact first."""
-    courses: dict[str, _Course] = {}
-    for index, (_, _, facts) in enumerate(run):
-        for key, value in facts.items():
-            kind = _NUMBER if _is_number(value) else value
-            course = courses.get(key) or courses.setdefault(key, _Course(kind))
-            if kind != course.kind:
-                course.changes += 1
-                ends = course.ends
-                # Of a fact that chatters, only a value that it has not had yet is worth a look.
-                if course.changes <= _FEW_CHANGES or (
-                    len(ends) < 2 * _FEW_CHANGES and all(course.kind != had for had, _ in ends)
-                ):
-                    ends.append((course.kind, course.last))
-            course.kind, course.last, course.value = kind, index, value
-            if kind is _NUMBER:
-                course.number = index
-                if value < course.low[0]:
-                    course.low = value, index
-                if value > course.high[0]:
-                    course.high = value, index
-    ranked: list[tuple[float, int]] = []
-    for course in courses.values():
-        ranked += [(course.changes, index) for _, index in course.ends]
-        if course.number is not None and course.kind is not _NUMBER:
-            ranked.append((course.changes, course.number))
-        for extreme, index in course.low, course.high:
-            if math.isfinite(extreme) and extreme != course.value:
-                ranked.append((math.inf, index))
-    return [index for _, index in sorted(ranked)[:_MOMENTS]]
 
 
 def _merge(group: Sequence[_Reading], kept: list[Waiting | None]) -> None:
