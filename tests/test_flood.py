@@ -12,6 +12,7 @@ import gda
 from gda.cycle.events import MessageIgnored, MessagesShed, StopRequested
 from gda.runtime.link import inbox as limits
 from gda.runtime.link import shedding
+from gda.runtime.link.culling import MOST, MOST_BYTES
 from gda.runtime.link.framing import Framing
 from gda.runtime.link.inbox import Inbox
 from gda.runtime.link.thinning import Waiting, thin
@@ -183,7 +184,7 @@ FLOODS = {
 @pytest.mark.parametrize("kind", FLOODS)
 @asynchronous
 async def test_any_flood_is_bounded_and_accounted_for_and_spares_what_matters(kind):
-    box, count = Box(), 3 * limits.MOST
+    box, count = Box(), 3 * MOST
     box.asked.append("ours")
     result, pause = (
         Message("result", {"id": "ours", "status": "succeeded"}),
@@ -192,12 +193,12 @@ async def test_any_flood_is_bounded_and_accounted_for_and_spares_what_matters(ki
     flood = [FLOODS[kind](n) for n in range(count)]
     flood[9000:9000] = [observe({"alarm a": True}), pause, result]
 
-    assert box.fill(flood) <= limits.MOST
+    assert box.fill(flood) <= MOST
     box.append(StopRequested())
     left = box.empty()
 
     assert len(left) + sum(box.shedding.totals.values()) == count + 4
-    assert result in left[: limits.MOST]
+    assert result in left[:MOST]
     assert pause in left
     assert left.index(StopRequested()) <= limits.BACKLOG + 1
     assert values(left, "alarm a") == [True] or kind == "late readings"
@@ -208,7 +209,7 @@ async def test_any_flood_is_bounded_and_accounted_for_and_spares_what_matters(ki
 async def test_large_messages_are_bounded_by_their_size():
     box, size = Box(), 2**20
 
-    assert box.fill([FLOODS["objects"](n) for n in range(200)], size) <= limits.MOST_BYTES / size
+    assert box.fill([FLOODS["objects"](n) for n in range(200)], size) <= MOST_BYTES / size
     box.fill([FLOODS["goals"](n) for n in range(200)], size)
     assert len(box.refused) == 200 - limits.MOST_GOAL_BYTES / size
 

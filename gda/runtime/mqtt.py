@@ -42,6 +42,7 @@ class MqttTransport(Transport):
         self._status = prefix + role if role else None
         will = (self._status, OFFLINE) if self._status else None
         self._connection = connection = Connection(broker, self, will, own_id=role == "agent")
+        self._outbox = connection.outbox
         self._inbox = Inbox(self._refuse, self.wake)
         self._warnings = Warnings(connection, self.deliver)
         self._presence = (
@@ -69,7 +70,7 @@ class MqttTransport(Transport):
         if self._presence:
             self._presence.leave()
         if self._status and self._connection.up:
-            self._connection.publish(self._status, OFFLINE, retain=True)
+            self._outbox.publish(self._status, OFFLINE, retain=True)
         try:
             await self._connection.close()
         finally:
@@ -82,11 +83,9 @@ class MqttTransport(Transport):
             if self._bridge and self._bridge.board.request(leaf, payload):
                 return
         if leaf in _KEPT:
-            self._connection.post(self._prefix + leaf, orjson.dumps(payload))
+            self._outbox.post(self._prefix + leaf, orjson.dumps(payload))
         elif self._connection.up:
-            self._connection.publish(
-                self._prefix + leaf, orjson.dumps(payload), int(leaf != "trace")
-            )
+            self._outbox.publish(self._prefix + leaf, orjson.dumps(payload), int(leaf != "trace"))
 
     def deliver(self, delivery: Delivery) -> None:
         if isinstance(delivery, StopRequested):
@@ -148,7 +147,7 @@ class MqttTransport(Transport):
         if self._presence:
             self._presence.hold()
         elif self._status:
-            self._connection.publish(self._status, ONLINE, retain=True)
+            self._outbox.publish(self._status, ONLINE, retain=True)
         if self._bridge:
             self._bridge.connected()
         self.deliver(Connected())
@@ -182,11 +181,11 @@ class MqttTransport(Transport):
 
     def _refuse(self, name: str, id_: str | int | None) -> None:
         """At QoS 0, so that nothing queues up behind it. Whoever gets no answer asks again."""
-        told = {"name": name, "status": "refused", "reason": _BUSY} | (
-            {} if id_ is None else {"id": id_}
-        )
+        told: dict[str, Json] = {"name": name, "status": "refused", "reason": _BUSY}
+        if id_ is not None:
+            told["id"] = id_
         if self._connection.up:
-            self._connection.publish(self._prefix + "goal-status", orjson.dumps(told), 0)
+            self._outbox.publish(self._prefix + "goal-status", orjson.dumps(told), 0)
 
     def _health(self) -> dict[str, Json]:
         shedding = self._inbox.shedding

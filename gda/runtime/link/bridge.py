@@ -12,7 +12,8 @@ from gda.knowledge.values import Json
 from gda.runtime.devices.device import DeviceKind, Port
 from gda.runtime.devices.switchboard import Switchboard
 from gda.runtime.link.connection import Connection
-from gda.runtime.link.inbox import MOST_BYTES, Inbox
+from gda.runtime.link.culling import MOST_BYTES
+from gda.runtime.link.inbox import Inbox
 from gda.runtime.transport import Message, Transport
 
 _MOST_EARLY = 50_000
@@ -75,7 +76,7 @@ class Bridge:
     def _publish(self, topic: str, payload: bytes, qos: int) -> None:
         try:
             if self._connection.up:
-                self._connection.publish(topic, payload, qos)
+                self._connection.outbox.publish(topic, payload, qos)
         except ValueError as error:
             self._ignore(topic, f"nothing can be published there: {error}")
 

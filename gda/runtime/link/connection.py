@@ -7,21 +7,17 @@ import contextlib
 import random
 import secrets
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import aiomqtt
 
 from gda.errors import BrokerError, InputError
 from gda.runtime.broker import Broker
 from gda.runtime.link.client import Client
+from gda.runtime.link.outbox import Outbox
 from gda.runtime.link.refusals import Refusal, who
 
-OUTBOX_SIZE = 10_000
-OUTBOX_BYTES = 32 * 2**20
-_KEPT_IN_FLIGHT = 16
-"""So few that a command never queues behind answers to operators."""
 _RECONNECT = 0.1, 2.0
 _SHORT_LIVED = 15.0
 _FLAPS = 3
@@ -48,12 +44,6 @@ class Listener(Protocol):
     def warn(self, about: str, warning: str) -> None: ...
 
 
-class _Letter(NamedTuple):
-    topic: str
-    payload: bytes
-    kept: bool
-
-
 class Connection:
     """`will` is a topic and a payload to retain there. That topic need not be readable."""
 
@@ -71,10 +61,7 @@ class Connection:
         """How many connections in a row were cut short by a broker that was still there."""
         self._client: Client | None = None
         self._keeper: asyncio.Task[None] | None = None
-        self._in_flight: dict[int, _Letter] = {}
-        self._kept: deque[_Letter] = deque()
-        self._kept_bytes = 0
-        self._settled = asyncio.Event()
+        self.outbox = Outbox(self._refused)
 
     def spare_id(self) -> str:
         """A broker cuts off a client when another comes with its id."""
@@ -94,11 +81,9 @@ class Connection:
     async def close(self) -> None:
         """Give what is on its way two seconds, and leave."""
         try:
-            if self._client and self._in_flight:
-                self._settled.clear()
-                with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(2):
-                        await self._settled.wait()
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(2):
+                    await self.outbox.settle()
         finally:
             self.abandon()
         if self._keeper:
@@ -110,36 +95,9 @@ class Connection:
         if self._keeper:
             self._keeper.cancel()
 
-    def publish(self, topic: str, payload: bytes, qos: int = 1, retain: bool = False) -> None:
-        """It is lost if the link is down, or too far behind."""
-        client = self._client
-        if client and len(self._in_flight) < OUTBOX_SIZE and len(client.unsent) < OUTBOX_BYTES:
-            number = client.send(topic, payload, qos, retain)
-            if qos:
-                self._in_flight[number] = _Letter(topic, payload, False)
-
-    def post(self, topic: str, payload: bytes) -> None:
-        """It waits for the link, and is sent again if that breaks. The oldest make room."""
-        self._kept.append(_Letter(topic, payload, True))
-        self._kept_bytes += len(payload)
-        while len(self._kept) > OUTBOX_SIZE or self._kept_bytes > OUTBOX_BYTES:
-            self._kept_bytes -= len(self._kept.popleft().payload)
-        self._send_kept()
-
-    def _send_kept(self) -> None:
-        while self._kept and self._client and self.up and len(self._in_flight) < _KEPT_IN_FLIGHT:
-            letter = self._kept.popleft()
-            self._kept_bytes -= len(letter.payload)
-            self._in_flight[self._client.send(letter.topic, letter.payload, 1)] = letter
-
-    def _acknowledged(self, number: int, refusal: str | None) -> None:
-        letter = self._in_flight.pop(number, None)
-        if letter and refusal:
-            denial = f"the broker does not let {who(self.broker)} publish to {letter.topic}"
-            self._listener.refused(letter.topic, letter.payload, f"{denial} ({refusal})")
-        self._send_kept()
-        if not self._in_flight:
-            self._settled.set()
+    def _refused(self, topic: str, payload: bytes, why: str) -> None:
+        denial = f"the broker does not let {who(self.broker)} publish to {topic} ({why})"
+        self._listener.refused(topic, payload, denial)
 
     async def _keep_up(self, client: Client, topics: Sequence[str]) -> None:
         try:
@@ -182,7 +140,7 @@ class Connection:
         self, topics: Sequence[str], note: Callable[[], None] | None = None
     ) -> Client:
         client = self._client = await self._log_in()
-        client.acknowledged = self._acknowledged
+        self.outbox.attach(client)
         greeting = asyncio.create_task(self._greet(client, topics))
         ending = asyncio.create_task(client.ended.wait())
         try:
@@ -232,17 +190,13 @@ class Connection:
             return
         self.up = True
         self._listener.connected()
-        self._send_kept()
+        self.outbox.release()
 
     def _drop(self) -> None:
         client, self._client, self.up = self._client, None, False
         if client:
             client.hang_up()
-        again = [letter for letter in self._in_flight.values() if letter.kept]
-        self._kept.extendleft(reversed(again))
-        self._kept_bytes += sum(len(letter.payload) for letter in again)
-        self._in_flight.clear()
-        self._settled.set()
+        self.outbox.detach()
 
 
 class _CutOff(Refusal):

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 
 from gda.cycle.events import MessageIgnored, RequestId, StopRequested
 from gda.knowledge.values import Json
+from gda.runtime.link.culling import MOST_BYTES, within_bounds, without_repeats
 from gda.runtime.link.shedding import Shedding
 from gda.runtime.link.thinning import Waiting, thin
 from gda.runtime.transport import Delivery, Message
@@ -16,9 +17,7 @@ FLOOD = 1000
 """So many waiting messages are a flood,"""
 BACKLOG, LAG = 100, 0.25
 """and so are this many, once the agent has been behind for this many seconds."""
-MOST, MOST_BYTES = 5000, 32 * 2**20
 MOST_GOALS, MOST_GOAL_BYTES = 2000, 16 * 2**20
-_REPEATS = 16
 _REMEMBERED = 12_000
 _GOALS_TURN = Waiting(Message("goal", None), 0)
 
@@ -110,70 +109,11 @@ class Inbox:
 
     def _shed(self) -> None:
         before = len(self._waiting)
-        useful = self._without_repeats()
+        useful = without_repeats(self._waiting, self.asked)
         kept = thin(useful)
-        spared = _within_bounds(kept)
+        spared = within_bounds(kept)
         self._waiting = deque(spared)
         self._left, self._bytes = len(spared), sum(waiting.size for waiting in spared)
         self.shedding.count("ignored", before - len(useful))
         self.shedding.count("coalesced", len(useful) - len(kept))
         self.shedding.count("lost", len(kept) - len(spared))
-
-    def _without_repeats(self) -> list[Waiting]:
-        """Less what the agent would ignore, and all but the latest few of what sets a state."""
-        awaited, useful = set(self.asked), []
-        for waiting in self._waiting:
-            if isinstance(message := waiting.delivery, Message) and message.leaf == "result":
-                id_ = _field(message, "id")
-                if not isinstance(id_, str) or id_ not in awaited:
-                    continue
-                if _field(message, "status") != "running":
-                    awaited.remove(id_)
-            useful.append(waiting)
-        seen: Counter[object] = Counter()
-
-        def is_recent(message: Delivery) -> bool:
-            if not isinstance(message, Message) or message.leaf not in (
-                "result",
-                "control",
-                "robot",
-            ):
-                return True
-            kind: object = message.leaf, _field(message, "request") == "pause"
-            if message.leaf == "result":
-                if not message.payload.keys() <= {"id", "status", "seq", "time", "boot"}:
-                    return True
-                kind = message.payload["id"]
-            seen[kind] += 1
-            return seen[kind] <= _REPEATS
-
-        return [waiting for waiting in reversed(useful) if is_recent(waiting.delivery)][::-1]
-
-
-def _field(message: Message, key: str) -> Json:
-    return message.payload.get(key) if isinstance(message.payload, dict) else None
-
-
-def _within_bounds(backlog: list[Waiting]) -> list[Waiting]:
-    """Down to half of each bound, oldest first among what is least missed."""
-    count, size = len(backlog), sum(waiting.size for waiting in backlog)
-    if count <= MOST / 2 and size <= MOST_BYTES * 0.75:
-        return backlog
-    worths = [(_worth(waiting.delivery), place) for place, waiting in enumerate(backlog)]
-    dropped = set()
-    for _, place in sorted(pair for pair in worths if pair[0]):
-        if count <= MOST / 2 and size <= MOST_BYTES / 2:
-            break
-        dropped.add(place)
-        count, size = count - 1, size - backlog[place].size
-    return [waiting for place, waiting in enumerate(backlog) if place not in dropped]
-
-
-def _worth(delivery: Delivery) -> int:
-    """0 for what is never dropped. A survey brings back all but a `forget`."""
-    if not isinstance(delivery, Message) or delivery.leaf == "goal":
-        return 0
-    if delivery.leaf == "observe":
-        plain = _field(delivery, "facts") and not _field(delivery, "objects")
-        return 3 if _field(delivery, "forget") else 2 if plain else 1
-    return 1 if _field(delivery, "status") == "running" else 4

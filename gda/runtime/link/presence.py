@@ -152,7 +152,7 @@ class Presence:
 
     def _say(self, status: bytes | None = None) -> None:
         self._said = status or self._status()
-        self._connection.publish(self.topic, self._said, retain=True)
+        self._connection.outbox.publish(self.topic, self._said, retain=True)
 
     def _status(self) -> bytes:
         starting, since, instance = self._mine
