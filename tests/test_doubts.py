@@ -152,6 +152,64 @@ def test_a_clean_up_is_repeatable_unless_it_says_otherwise(repeatable, times):
     assert bench.actions.count("lock") == times
 
 
+def closing_in_doubt(was_lit, **more):
+    darken = {"effects": ["not lit"], "timeout": "10s", **more}
+    bench = Bench(clinic("greet", closing=["darken"], darken=darken), retries=1)
+    bench.connect({"lit": was_lit}).finish()
+    bench.finish(status="unknown", uncertain=True)
+    return bench
+
+
+@pytest.mark.parametrize("was_lit", [True, False])
+@pytest.mark.parametrize(("lit", "times"), [(False, 1), (True, 2), (None, 2)])
+def test_a_clean_up_that_is_seen_to_be_done_is_not_sent_again(was_lit, lit, times):
+    bench = closing_in_doubt(was_lit)
+
+    bench.answer({"lit": lit})
+    bench.wait(1)
+
+    assert bench.actions.count("darken") == times
+
+
+def test_a_clean_up_that_must_not_repeat_holds_up_other_work_for_a_while():
+    bench = closing_in_doubt(True, repeatable=False)
+    bench.tell("goal", name="other", task="dose")
+
+    def wait_unheard(seconds):
+        for _ in range(seconds):
+            while bench.cycle.parts.core.sensing.open:
+                bench.answer()
+            bench.wait(1)
+
+    wait_unheard(19)
+    assert bench.actions == ["greet", "darken"]
+    wait_unheard(5)
+    assert bench.actions == ["greet", "darken", "dose"]
+
+
+def test_a_reading_from_mid_action_does_not_show_that_it_never_took_effect():
+    bench = Bench(clinic("light")).connect({"lit": None})
+    bench.observe({"lit": False})
+
+    bench.finish(status="cancelled", uncertain=True)
+    bench.answer()
+    bench.wait(1)
+
+    assert bench.actions == ["light"]
+
+
+def test_an_order_that_was_accepted_is_not_refused_when_repeated_to_a_stopping_agent():
+    bench = Bench(clinic("greet")).connect()
+    bench.tell("goal", id="once", name="other", task="dose")
+
+    bench.feed(events.StopRequested())
+    bench.tell("goal", id="once", name="other", task="dose")
+    bench.tell("goal", id="late", name="third", task="chime")
+
+    assert bench.statuses("other") == ["accepted", "accepted"]
+    assert bench.statuses("third") == ["refused"]
+
+
 def test_a_lost_result_of_a_long_action_is_asked_for_well_before_its_timeout():
     bench = Bench(clinic("soak", soak={"timeout": "1h"})).connect()
 
@@ -177,7 +235,7 @@ def test_a_device_that_is_away_blocks_the_goal_and_uses_up_no_retries():
 
     for _ in range(5):
         id_ = bench.last("command")["id"]
-        bench.feed(events.ResultReceived(id=id_, status="failed", reason="off", unavailable=True))
+        bench.finish(status="failed", reason="off", unavailable=True)
         assert bench.last("goal-status")["reason"] == "greet: off"
         while bench.last("command")["id"] == id_:
             bench.wait(0.5)

@@ -233,10 +233,8 @@ class Cycle:
                 )
             case events.WentStale():
                 core.beliefs.expire(event.facts)
-            case events.GoalRequested() if self.stopping:
-                self._orders.refuse(event, "the agent is stopping")
             case events.GoalRequested():
-                self._orders.add(event)
+                self._orders.add(event, self.stopping)
             case events.DropRequested():
                 self._orders.drop(event)
             case events.ListRequested():

@@ -28,22 +28,30 @@ def weigh(core: Core, goal: Goal, step: Step, protected: bool) -> bool | None:
     """Before a step in doubt is sent again. `None` if it may be; else whether anything changed."""
     doubt = goal.doubt
     assert doubt
-    if not (doubt.may_have_run and may_do_harm(step, protected)):
+    if step.action.repeatable or not doubt.may_have_run:
         goal.doubt = None
         return None
     unseen = [f for f in _signs(core, doubt) if not _is_seen(core, doubt, f)]
     if questions := [fact for fact in unseen if fact not in goal.asked]:
         goal.asked.update(questions)
         return not core.sensing.ask(questions, f"{step.text} may have run", goal.cause)
-    match _verdict(core, doubt):
+    match verdict := _verdict(core, doubt):
         case "ran":
             _count_as_done(core, goal, doubt)
-        case "did not run":
+        case None if protected and _is_moot(core, doubt):
+            _count_as_done(core, goal, doubt)
+        case _ if verdict == "did not run" or not may_do_harm(step, protected):
             goal.doubt = None
             return None
         case _ if doubt.witness:
             core.dispatcher.test_memory(doubt, goal.cause)
             return False
+        case None if unseen and core.out.now < doubt.waits_until:
+            return False
+        case None if unseen and protected and doubt.waits <= core.limits.retries:
+            # Other work counts on the clean-up, and a device is sure only after the timeout.
+            doubt.waits, doubt.waits_until = doubt.waits + 1, core.out.now + step.action.timeout
+            goal.asked.clear()
         case None if unseen:
             keys = ", ".join(f"'{' '.join(fact)}'" for fact in unseen[:5])
             reason = f"{step.text} may have run, and the robot does not report {keys}; {_ADVICE}"
@@ -55,7 +63,7 @@ def weigh(core: Core, goal: Goal, step: Step, protected: bool) -> bool | None:
 
 
 def may_do_harm(step: Step, protected: bool) -> bool:
-    """If run twice. To be an abort or a clean-up is to be declared harmless."""
+    """If run twice. Unless it says otherwise, an abort or a clean-up is better twice than never."""
     return not (protected if step.action.repeatable is None else step.action.repeatable)
 
 
@@ -100,12 +108,22 @@ def _signs(core: Core, doubt: Doubt) -> list[Fact]:
     ]
 
 
+def _is_moot(core: Core, doubt: Doubt) -> bool:
+    """All that the step was for is there, as it was before."""
+    reported, since = core.beliefs.reported, max(core.beliefs.epoch, 1)
+    return bool(doubt.effects) and all(
+        reported.get(fact, 0) >= since and _is(core, fact, value)
+        for fact, value in doubt.effects.items()
+    )
+
+
 def _is_seen(core: Core, doubt: Doubt, fact: Fact) -> bool:
     beliefs = core.beliefs
     if beliefs.state.get(fact) is None or fact in beliefs.inferred:
         return False
-    has_changed = beliefs.state.get(fact) != doubt.before[fact] and fact in beliefs.reported
-    return has_changed or beliefs.reported.get(fact, 0) >= max(beliefs.epoch, 1)
+    # A reading from mid-action can show that an effect has come, but not that it never will.
+    has_come = fact in beliefs.reported and _is(core, fact, doubt.effects[fact])
+    return has_come or beliefs.reported.get(fact, 0) >= max(beliefs.epoch, 1)
 
 
 def _is(core: Core, fact: Fact, value: Value) -> bool:

@@ -144,6 +144,9 @@ class Doubt:
     """False once it is known never to have arrived."""
     witness: str | None
     """An earlier id. A robot that still has its result has not restarted since."""
+    waits: int = 0
+    waits_until: float = -math.inf
+    """How often, and until when, a clean-up has held up other work for a reading."""
 
 
 @dataclass(eq=False, slots=True)

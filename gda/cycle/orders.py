@@ -43,8 +43,11 @@ class Orders:
                 while len(self.answers) > REMEMBERED + len(self._agenda.live):
                     del self.answers[next(iter(self.answers))]
 
-    def add(self, request: GoalRequested) -> None:
+    def add(self, request: GoalRequested, stopping: bool) -> None:
         if self._repeat(request.id):
+            return
+        if stopping:
+            self.refuse(request, "the agent is stopping")
             return
         try:
             objective = self._read(request)

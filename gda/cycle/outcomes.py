@@ -31,7 +31,8 @@ def book(core: Core, flight: Flight, result: ResultReceived, seq: int) -> None:
     if goal:
         _book_step(core, goal, flight, result, seq)
     for owed in list(core.agenda.cleaning) if result.status == "succeeded" else ():
-        if owed.status == "blocked" and owed.identity == step.text:
+        is_overtaken = owed.status == "waiting" and not (goal and goal.source == "clean-up")
+        if (owed.status == "blocked" or is_overtaken) and owed.identity == step.text:
             core.agenda.move(owed, "achieved", seq)
     if result.status == "succeeded" and beliefs.too_early:
         # No plan is judged by a reading from mid-action.

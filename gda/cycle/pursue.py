@@ -92,6 +92,8 @@ class Pursuit:
         protected = goal.source == "clean-up" or (self._has_finally and cleanup.is_final(step))
         if goal.doubt and goal.doubt.step == step.text:
             changed = doubts.weigh(core, goal, step, protected)
+            if goal.doubt and goal.doubt.waits_until > core.out.now:
+                self.due = goal.doubt.waits_until
             if changed is not None:
                 return changed
         goal.accept_last_step()

@@ -22,6 +22,7 @@ actions:
   close-valve:
     params: {b: bed}
     effects: [not open $b]
+    repeatable: true
   open-vent: {effects: [venting], duration: 20s}
   close-vent: {effects: [not venting], duration: 20s}
 

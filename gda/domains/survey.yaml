@@ -29,6 +29,7 @@ actions:
     effects: [submerged]
   surface:
     effects: [not submerged]
+    repeatable: true
     duration: 20s
   transit:
     params: {from: place, to: place}
