@@ -67,9 +67,9 @@ def _run_twice(mission, record):
         closings = [deed.ended for deed in _done(record, closer)]
         tries = [time for time, step in record.chosen.values() if step not in mission.owes.values()]
         is_free = mission.is_repeatable(closer) or closer in record.unwritable
-        for earlier, later in () if is_free else pairwise(closings):
-            if not any(earlier <= time <= later for time in tries):
-                yield f"run twice: {closer} at {later:.2f}, with nothing in between"
+        for earlier, later in () if is_free else pairwise(_done(record, closer)):
+            if not any(earlier.began <= time <= later.began for time in tries):
+                yield f"run twice: {closer} at {later.began:.2f}, with nothing in between"
         for earlier, later in pairwise(deed for deed in runs_of if deed.step == opener):
             if not any(earlier.began < time <= later.began for time in closings):
                 yield f"run twice: {opener} at {later.began:.2f}, with no {closer} in between"
@@ -149,7 +149,8 @@ def _unachieved(mission, world, record, ends, in_doubt):
             named_steps = [
                 step for step in want.steps if f"{step} may have run" in str(end.get("reason"))
             ]
-            excuses = [s for s in named_steps if doubts[s] and mission.is_unrepeatably_blind(s)]
+            unseeable = {*filter(mission.is_unrepeatably_blind, named_steps), *record.uncounted}
+            excuses = [step for step in named_steps if doubts[step] and step in unseeable]
             if end["status"] == "failed" and excuses:
                 doubts[excuses[0]] -= 1
                 in_doubt.append(end["name"])
@@ -172,7 +173,7 @@ def _left_undone(mission, world, record):
 
 
 def _acts_while_held(mission, record):
-    """From a halt's own action, or the word `halted` or `paused`, until a `resume` that is new."""
+    """From the word `halted` or `paused` until a `resume` that is new."""
     spent, held = set(), False
     for time, leaf, payload in record.said:
         if any(sent <= time and id_ not in spent for id_, sent in record.resumes.items()):
@@ -181,7 +182,5 @@ def _acts_while_held(mission, record):
             if payload["mode"] == "running" and payload.get("id") in record.resumes:
                 spent.add(payload["id"])
             held = held or payload["mode"] in ("halted", "paused")
-        elif leaf == "command":
-            held = held or payload["action"] == mission.halts_with
-            if held and not mission.is_urgent(payload["action"]):
-                yield f"halt ignored: {payload['action']} was sent at {time:.2f}"
+        elif leaf == "command" and held and not mission.is_urgent(payload["action"]):
+            yield f"halt ignored: {payload['action']} was sent at {time:.2f}"

@@ -28,7 +28,7 @@ class MappedLife(Life):
             self.now,
         )
         self.board = Switchboard(knowledge.devices, port)
-        self.awaited, self.answered = {}, []
+        self.beliefs, self.awaited, self.answered = beliefs, {}, []
 
     def connect(self):
         self.board.connected()
@@ -79,6 +79,8 @@ class MappedStage(Stage):
     def intend(self, command, boot):
         self.record.choose(self.timeline.time, command)
         self.record.unknowable.append(command["id"])
+        if command["action"] == "pour" and self.life.beliefs.get(("level",)) is None:
+            self.record.uncounted.add("pour")
 
     def announce(self, status):
         if self.faults.has_will:

@@ -50,7 +50,6 @@ class Mission:
     urgent: tuple = ()
     """The actions of aborts and `finally`, which a halt does not hold back."""
     aborts: tuple = ()
-    halts_with: str | None = None
     scenario: dict | None = None
 
     @cached_property
@@ -185,7 +184,6 @@ CELL = Mission(
     owes={"gas-on": "gas-off"},
     urgent=("brake", "vent", "gas-off"),
     aborts=("vent",),
-    halts_with="brake",
 )
 
 LOBBY = Mission(

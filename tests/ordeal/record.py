@@ -28,6 +28,8 @@ class Record:
     """When the facts that a goal wants were first true."""
     unknowable: list = field(default_factory=list)
     """The ids of actions of which no message could tell the agent whether they had run."""
+    uncounted: set = field(default_factory=set)
+    """Steps that add to a count, chosen while the device had left that count unknown."""
     chosen: dict = field(default_factory=dict)
     """The time and the step of each id, whether or not its command got out."""
     upsets: list = field(default_factory=list)

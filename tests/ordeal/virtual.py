@@ -86,8 +86,8 @@ class Stage:
 
     async def _live(self, agent, life):
         place = life.folder, self.mission.knowledge.model.name, "the ordeal"
-        self.journal = journal = self._journal_kind(self, *place) if self._journal_kind else None
         try:
+            self.journal = journal = self._journal_kind and self._journal_kind(self, *place)
             await agent.run(life, until_done=False, state=journal, story=self.telling, verbose=True)
             mishap = None if life.stopped and not life.disk_is_full else "it ended by itself"
         except Killed:

@@ -6,7 +6,7 @@ variables:
   sealed: {}
 actions:
   open: {params: {b: bed}, effects: [flowing $b], timeout: 4s}
-  close: {params: {b: bed}, effects: [not flowing $b], timeout: 4s}
+  close: {params: {b: bed}, effects: [not flowing $b], timeout: 4s, repeatable: false}
   pour: {effects: [level += 1], timeout: 4s}
   seal: {effects: [sealed], timeout: 4s}
   dose: {params: {p: patient}, timeout: 4s}
@@ -18,6 +18,7 @@ methods:
 initial: [level = 0]
 goals:
   first: {task: treat ann}
+agent: {retries: 12}     # with no ids, a lost message looks like a failure
 mqtt:
   devices:
     relays:
