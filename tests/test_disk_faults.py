@@ -12,6 +12,7 @@ from random import Random
 import pytest
 from ordeal import missions, schedules
 from ordeal.faults import Faults
+from ordeal.journals import full_disk
 
 import gda
 from gda.runtime.journal import Journal
@@ -62,6 +63,25 @@ def test_gda_run_on_a_full_disk_closes_the_valve_and_ends_with_one_clear_line(
     assert ".sqlite: cannot write the journal, so the agent stopped" in last
     assert "cannot store it" in order.ends(2).out
     assert robot.err.count("'action': 'open'") == robot.err.count("'action': 'close'") == 1
+
+
+@pytest.mark.parametrize("is_first_write", [False, True])
+def test_a_snapshot_that_finds_no_room_leaves_a_sound_journal_and_its_halt(
+    tmp_path, is_first_write
+):
+    rows = {"run": {"finished": False}, "mode": {"halts": {}}}
+    with closing(Journal(tmp_path, "rover", "here")) as journal:
+        journal.write(rows)
+    with closing(Journal(tmp_path, "rover", "here")) as journal:
+        if not is_first_write:
+            journal.write(rows)
+        with full_disk():
+            with pytest.raises(gda.GdaError, match="cannot write the journal"):
+                journal.write(rows) if is_first_write else journal.compact()
+            journal.note_halt()
+
+    with closing(Journal(tmp_path, "rover", "here")) as journal:
+        assert list(journal.take_stored()["mode"]["halts"]) == ["the journal"]
 
 
 @pytest.fixture

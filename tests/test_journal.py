@@ -61,7 +61,7 @@ def test_it_stops_growing_however_many_orders_come_and_go(durable, tmp_path, mon
         )
         if bench.journal.is_long:
             bench.keeper.catch_up(bench.time)
-            counts.append(len(bench.journal._read()))
+            counts.append(len(bench.journal._read()[0]))
 
     assert counts[-1] == counts[-2] < 110
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 1.5e6
@@ -138,11 +138,25 @@ def test_fresh_sets_a_journal_that_cannot_be_read_aside(tmp_path):
     assert (tmp_path / "rover@here.sqlite.unread").read_text() == "my notes " * 100
 
 
-def test_a_file_in_place_of_the_folder_is_named(tmp_path):
-    (tmp_path / "state").touch()
+@pytest.mark.parametrize(
+    ("folder", "why"), [("file", "it is not a folder"), ("~no-such-user/state", "home directory")]
+)
+def test_a_folder_that_cannot_be_had_is_named_with_the_cause(tmp_path, monkeypatch, folder, why):
+    monkeypatch.chdir(tmp_path)
+    Path("file").touch()
 
-    with pytest.raises(gda.GdaError, match="state: cannot keep the agent's state"):
-        Journal(tmp_path / "state", "rover", "here")
+    with pytest.raises(gda.GdaError, match=f"^{folder}: cannot keep .*{why}; .* --no-state"):
+        Journal(folder, "rover", "here")
+
+
+def test_a_commit_stands_though_its_tally_cannot_be_written(tmp_path):
+    with opened(tmp_path) as journal:
+        journal._tally.close()
+        journal._tally = journal.path.with_suffix(".tally").open("rb", buffering=0)
+        journal.write(RUN)
+
+    with opened(tmp_path) as journal:
+        assert journal.take_stored() == RUN
 
 
 def test_only_a_run_on_a_broker_keeps_a_journal_unasked(broker):

@@ -1,6 +1,7 @@
 """What an agent goes on with after a crash, a stop, or a change of its knowledge."""
 
 import pytest
+from bench import Durable
 
 import gda
 from gda.cycle import events
@@ -345,9 +346,17 @@ def test_a_rule_that_comes_to_hold_during_a_stop_fires_in_the_next_run(durable):
     assert after.actions == ["ring"]
 
 
+def fill_disk(bench):
+    bench.journal._db.execute("PRAGMA query_only = ON")
+
+
+def answers(bench, id_):
+    return [told["status"] for told in bench.all("goal-status") if told.get("id") == id_]
+
+
 def test_with_a_full_disk_nothing_is_promised_but_an_abort_runs_and_its_halt_stays(durable):
     before = durable(farm()).connect()
-    before.journal._db.execute("PRAGMA query_only = ON")
+    fill_disk(before)
 
     before.tell("goal", name="chores", task="round")
     before.observe({"leak": True})
@@ -356,3 +365,154 @@ def test_with_a_full_disk_nothing_is_promised_but_an_abort_runs_and_its_halt_sta
     assert "cannot write the journal" in str(before.keeper.error)
     assert (before.statuses("chores"), before.actions) == (["refused"], ["cut-off"])
     assert after.cycle.health()["mode"] == "halted"
+
+
+def test_a_goal_that_a_full_disk_refused_is_told_nothing_else(durable):
+    bench = durable(farm()).connect({"open": False})
+    fill_disk(bench)
+
+    for _ in range(2):
+        bench.tell("goal", name="shut", maintain="not open", id=1)
+    bench.observe({"open": True})
+
+    assert bench.events("goal-broken")
+    assert answers(bench, 1) == ["refused", "refused"]
+
+
+def test_a_full_disk_takes_back_no_answer_that_was_stored(durable):
+    bench = durable(farm()).connect()
+    bench.tell("goal", name="chores", task="round", id=1)
+    bench.tell("goal", name="bell", task="ring", id=2)
+    bench.tell("goal", drop="bell", id=3)
+    fill_disk(bench)
+
+    bench.tell("goal", name="chores", task="round", id=1)
+    bench.tell("goal", drop="bell", id=3)
+
+    assert bench.keeper.error
+    assert (answers(bench, 1), answers(bench, 3)) == (["accepted"] * 2, ["dropped"] * 2)
+
+
+def test_a_drop_that_cannot_be_stored_is_refused_as_the_goal_will_go_on(durable):
+    before = durable(farm()).connect()
+    before.tell("goal", name="chores", task="round", id=1)
+    fill_disk(before)
+
+    before.tell("goal", drop="chores", id=2)
+    before.tell("goal", name="chores", task="round", id=1)
+
+    assert (answers(before, 1), answers(before, 2)) == (["accepted"] * 2, ["refused"])
+    assert before.restart().cycle.health()["goal"] == "chores"
+
+
+def test_a_halt_stays_though_the_run_could_never_write(durable, monkeypatch):
+    first = durable(farm()).connect()
+    stop(first)
+    with monkeypatch.context() as patch:
+        patch.setattr("gda.runtime.journal._INSERT", "no room")
+        second = first.restart()
+    second.observe({"leak": True})
+
+    assert second.restart().cycle.health()["mode"] == "halted"
+
+
+def test_an_abort_that_failed_is_still_listed_and_counted_after_a_crash(durable):
+    before = durable(farm(), retries=0).connect({"leak": True})
+    before.finish(status="failed", reason="stuck")
+
+    after = before.restart()
+    after.tell("goal", list=True)
+
+    reason = "cut-off failed 1 times: stuck"
+    assert after.last("goals")["goals"] == [{"name": "flood", "status": "failed", "reason": reason}]
+    assert after.cycle.finish(after.time, "none").event.reasons == {"flood": reason}
+
+
+def test_what_was_achieved_under_other_knowledge_never_counts_as_achieved(durable):
+    before = durable(with_goal("ring")).connect()
+    before.finish()
+
+    last = before.restart(knowledge=with_goal("round")).restart()
+
+    result = last.cycle.finish(last.time, "none").event
+    assert (result.achieved, result.unfinished) == ([], ["job"])
+
+
+@pytest.mark.parametrize("has_ended", [False, True])
+def test_changed_knowledge_does_not_repeat_what_only_the_agent_knew_was_done(durable, has_ended):
+    before = durable(farm()).connect()
+    before.tell("goal", name="feed-up", achieve="bags = 3", id=1)
+    if has_ended:
+        before.tell("control", request="pause")
+        before.finish()
+
+    after = before.restart(knowledge=edited())
+
+    assert before.actions == ["feed"]
+    assert answers(after, 1) == ["failed"]
+    assert after.cycle.health()["goals"] == 0
+
+
+def test_changed_knowledge_tells_an_operator_who_had_joined_one_of_the_files_goals(durable):
+    before = durable(with_goal("round")).connect()
+    before.tell("goal", name="job", task="round", id=1)
+
+    assert answers(before.restart(knowledge=edited()), 1) == ["failed"]
+
+
+def test_an_occurrence_that_changed_knowledge_cuts_short_is_reported_as_skipped(durable):
+    goals = {"job": {"task": "round", "every": "1h"}}
+    before = durable(farm(goals=goals)).connect()
+
+    after = before.restart(knowledge=edited(goals=goals))
+
+    [raised], [skipped] = before.events("goal-raised"), after.events("goal-skipped")
+    assert skipped["goal"] == raised["goal"]
+
+
+def test_an_inherited_action_may_have_other_parameters_by_now(durable):
+    before = durable(with_goal("ring")).connect()
+    ring = {"params": {"c": "crate"}, "pre": ["shipped $c"]}
+    other = farm(actions=FARM["actions"] | {"ring": ring}, methods={}, rules={})
+
+    last = before.restart(knowledge=other).restart()
+    last.tell("result", id=last.last("cancel")["id"], status="cancelled")
+
+    assert last.cycle.quiet
+
+
+def test_a_further_part_is_stored_with_the_beliefs_and_recalled(durable, monkeypatch):
+    class Table(dict):
+        def recall(self, rows):
+            self.update(rows)
+
+        def changes(self):
+            return {key: (key, value) for key, value in self.items()}
+
+    def begin(bench, begin=Durable.begin):
+        bench.cycle.parts.remembering["rate"] = bench.table = Table()
+        begin(bench)
+
+    monkeypatch.setattr(Durable, "begin", begin)
+    before = durable(with_goal("round"))
+    before.table["feed the hens"] = 0.9
+    before.connect()
+
+    assert before.restart().table == {"feed the hens": 0.9}
+
+
+@pytest.mark.parametrize("text", ["goal 1", "Zoë's 🐔", 'a"b\\c', "7"])
+def test_odd_names_and_ids_come_back_as_they_were(durable, text):
+    before = durable(farm()).connect()
+    before.tell("goal", name="seven", task="feed", id=7)
+    before.tell("goal", name=text, task="ring", id=text)
+
+    after = before.restart().restart()
+    after.say("succeeded")
+    after.answer()
+    after.finish()
+
+    assert after.all("goal-status") == [
+        {"name": "seven", "status": "achieved", "id": 7},
+        {"name": text, "status": "achieved", "id": text},
+    ]

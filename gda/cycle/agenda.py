@@ -140,6 +140,13 @@ class Agenda:
         self._out.emit(GoalFailed(name, reason), cause)
         self._out.commands += [TellStatus(name, "failed", id_, reason) for id_ in ids or [None]]
         self.failed.append((name, reason))
+        self.record(name, "failed", reason)
+
+    def record(self, name: str, status: str, reason: str | None) -> None:
+        self.history.pop(name, None)
+        self.history[name] = TellStatus(name, status, None, reason)
+        if len(self.history) > REMEMBERED:
+            del self.history[next(iter(self.history))]
 
     def _free_name(self, wanted: str) -> str:
         name, copies = wanted, 1
@@ -291,10 +298,7 @@ class Agenda:
         elif goal.status == "skipped":
             self.skipped.append(goal.name)
         told = "dropped" if goal.status == "skipped" else goal.status
-        self.history.pop(goal.name, None)
-        self.history[goal.name] = TellStatus(goal.name, told, None, goal.reason)
-        if len(self.history) > REMEMBERED:
-            del self.history[next(iter(self.history))]
+        self.record(goal.name, told, goal.reason)
         self._tell(goal, told)
 
     def _tell(self, goal: Goal, status: str) -> None:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -36,7 +35,7 @@ _INSERT = "INSERT INTO commits VALUES (?, ?, ?)"
 
 def default_folder() -> Path:
     base = os.environ.get("XDG_STATE_HOME") or os.environ.get("LOCALAPPDATA")
-    return Path(base or Path.home() / ".local" / "state") / "gda"
+    return Path(base or "~/.local/state", "gda")
 
 
 def place_of(robot: object) -> str:
@@ -55,14 +54,16 @@ class Journal:
 
     def __init__(self, folder: str | Path, name: str, place: str, fresh: bool = False) -> None:
         self._prefix = f"{_spelt(name)}@"
-        self.path = Path(folder).expanduser() / f"{self._prefix}{_spelt(place)}.sqlite"
-        self._tally_path = self.path.with_suffix(".tally")
         self._number = self._size = self._snapshot = 0
         try:
+            self.path = Path(folder).expanduser() / f"{self._prefix}{_spelt(place)}.sqlite"
+            self._tally_path = self.path.with_suffix(".tally")
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._stored = self._open(fresh)
-        except OSError as error:
-            raise GdaError(f"{folder}: cannot keep the agent's state: {error.strerror}") from None
+        except (OSError, RuntimeError, sqlite3.Error) as error:
+            why = "it is not a folder" if isinstance(error, FileExistsError) else _cause(error)
+            advice = "name another folder with --state, or keep none with --no-state"
+            raise GdaError(f"{folder}: cannot keep the agent's state: {why}; {advice}") from None
 
     def take_stored(self) -> Rows:
         """What the last run left. The first `write` replaces it."""
@@ -71,17 +72,20 @@ class Journal:
 
     def write(self, rows: Rows) -> None:
         """One transaction, which is on the disk when this returns."""
-        with self._writing():
+        try:
             if self._snapshot:
                 self._size += self._insert(rows)
+                self._number += 1
             else:
                 self._replace(_merged({}, rows))
-            self._note(b"finished" if rows.get("run", {}).get("finished") else b"under way")
+        except sqlite3.Error as error:
+            raise self._unwritable(error) from None
+        self._note(b"finished" if "run" in rows and rows["run"]["finished"] else b"under way")
 
     def note_halt(self) -> None:
         """For when `write` has failed. A few bytes written over others need no room on the disk."""
+        self._note(b"halted")
         with suppress(OSError):
-            self._note(b"halted")
             os.fsync(self._tally.fileno())
 
     @property
@@ -89,8 +93,10 @@ class Journal:
         return self._size > 2 * self._snapshot + _SLACK
 
     def compact(self) -> None:
-        with self._writing():
-            self._replace(self._read())
+        try:
+            self._replace(self._read()[0])
+        except (sqlite3.Error, _Unusable) as error:
+            raise self._unwritable(error) from None
 
     def elsewhere(self) -> list[str]:
         """The other brokers on which a run under this name is unfinished."""
@@ -125,13 +131,10 @@ class Journal:
         return {} if fresh else rows
 
     def _connect(self) -> Rows:
-        existed, self._number = self.path.exists(), 0
+        existed = self.path.exists()
         if not existed:
             self.path.touch(0o600)
-        try:
-            self._db = sqlite3.connect(self.path, timeout=0, isolation_level=None)
-        except sqlite3.Error as error:
-            raise GdaError(f"{self.path}: cannot open the journal: {error}") from None
+        self._db = sqlite3.connect(self.path, timeout=0, isolation_level=None)
         try:
             try:
                 return self._check(existed)
@@ -153,7 +156,7 @@ class Journal:
         if version > FORMAT:
             raise _Unusable(f"the journal is in format {version}, which needs a newer gda")
         db.executescript(_SETTINGS + ("" if tables else _SCHEMA))
-        rows = self._read()
+        rows, self._number = self._read()
         if existed and self._number < self._noted():
             raise _Unusable("the journal is damaged: its latest commits are missing")
         return rows
@@ -165,36 +168,37 @@ class Journal:
             return InputError(f"{self.path}: another agent is running on this state; {advice}")
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
             return _Unusable(f"the journal is damaged: {error}")
-        return GdaError(f"{self.path}: cannot open the journal: {error}")
+        return error
 
-    def _read(self) -> Rows:
-        rows: Rows = {}
-        self._number = 0
+    def _read(self) -> tuple[Rows, int]:
+        """With the number of the latest commit."""
+        rows, latest = Rows(), 0
         for number, changes, crc in self._db.execute("SELECT * FROM commits ORDER BY number"):
-            follows = number == self._number + 1 if self._number else True
+            follows = number == latest + 1 or not latest
             if not (follows and type(changes) is bytes and crc == zlib.crc32(changes, number)):
                 raise _Unusable(f"the journal is damaged at commit {number}")
-            rows, self._number = _merged(rows, orjson.loads(changes)), number
+            rows, latest = _merged(rows, orjson.loads(changes)), number
             if "run" not in rows:
                 raise _Unusable("the journal is damaged: its beginning is missing")
-        return rows
+        return rows, latest
 
     def _insert(self, rows: Rows) -> int:
         changes, number = orjson.dumps(rows), self._number + 1
         self._db.execute(_INSERT, (number, changes, zlib.crc32(changes, number)))
-        self._number = number
         return len(changes)
 
     def _replace(self, rows: Rows) -> None:
         self._db.execute("BEGIN")
         with self._db:
             self._db.execute("DELETE FROM commits")
-            self._size = self._snapshot = self._insert(rows)
+            size = self._insert(rows)
+        self._number, self._size, self._snapshot = self._number + 1, size, size
 
     def _note(self, status: bytes) -> None:
-        """Not synced, and so never ahead of the journal."""
-        self._tally.seek(0)
-        self._tally.write(b"%15d %-10s\n" % (self._number, status))
+        """It may lag behind the journal, so it is not synced, and a commit stands without it."""
+        with suppress(OSError):
+            self._tally.seek(0)
+            self._tally.write(b"%15d %-10s\n" % (self._number, status))
 
     def _noted(self) -> int:
         try:
@@ -202,18 +206,16 @@ class Journal:
         except (FileNotFoundError, ValueError):
             return 0
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError, _Unusable) as error:
-            why = error.strerror if isinstance(error, OSError) else error
-            message = f"{self.path}: cannot write the journal, so the agent stopped"
-            raise GdaError(f"{message}: {why}") from None
+    def _unwritable(self, error: Exception) -> GdaError:
+        return GdaError(f"{self.path}: cannot write the journal, so the agent stopped: {error}")
 
 
 class _Unusable(Exception):
     pass
+
+
+def _cause(error: Exception) -> str:
+    return str(error.strerror if isinstance(error, OSError) else error).rstrip(".")
 
 
 def _merged(rows: Rows, changes: Rows) -> Rows:

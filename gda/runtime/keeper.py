@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from gda.cycle.commands import Command, Start, TellMode, TellStatus
 from gda.cycle.cycle import Cycle
+from gda.cycle.events import DropRequested, GoalRequested, RequestId
 from gda.cycle.memory.parts import Rows
 from gda.errors import GdaError
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 _BELIEFS_WAIT = 5.0
 """Seconds for which mere readings stay unwritten. A stream of them must not wear out a card."""
 _COMPACTION_WAITS = 0.05
+_UNSTORED = "the agent cannot store it, and is stopping"
 
 
 class Keeper:
@@ -26,6 +28,8 @@ class Keeper:
 
         self._memory, self._journal = Memory(cycle.parts, knowledge), journal
         self._cycle = cycle
+        self._unstored: set[tuple[str, RequestId]] = set()
+        """Goals and requests of which the journal has missed the start or the end."""
         self.error: GdaError | None = None
         self.due = math.inf
         """When it next needs `catch_up`."""
@@ -65,14 +69,29 @@ class Keeper:
         self.due = min(self.due, now + _COMPACTION_WAITS) if is_long else math.inf
 
     def _without_promises(self, commands: list[Command]) -> list[Command]:
-        """No work starts and no goal is accepted. A valve that is open still gets closed."""
+        """No work starts. A valve that is open still gets closed."""
         kept: list[Command] = []
         for command in commands:
             if isinstance(command, TellMode) and command.mode in ("paused", "halted"):
                 self._journal.note_halt()
-            if isinstance(command, TellStatus) and command.status == "accepted":
-                reason = "the agent cannot store it, and is stopping"
-                kept.append(replace(command, status="refused", reason=reason))
+            if isinstance(command, TellStatus):
+                kept += self._truthful(command)
             elif not isinstance(command, Start) or self._memory.is_protected(command.id):
                 kept.append(command)
         return kept
+
+    def _truthful(self, told: TellStatus) -> list[TellStatus]:
+        """Operators hear nothing that the next run would belie."""
+        event, key = self._cycle.parts.core.out.entries[0].event, (told.name, told.id)
+        request = event if isinstance(event, GoalRequested | DropRequested) else None
+        is_repeat = request and request.id == told.id and self._memory.has_answer(told.id)
+        if told.status == "refused" or (is_repeat and told.status == "accepted"):
+            return [told]
+        is_given_up = told.status == "dropped" or (told.status == "failed" and told.id is not None)
+        if told.status == "accepted" or (is_given_up and not is_repeat):
+            self._unstored.add(key)
+        if key not in self._unstored:
+            return [told]
+        is_drop = isinstance(request, DropRequested) and request.id == told.id
+        is_answer = told.status == ("dropped" if is_drop else "accepted")
+        return [replace(told, status="refused", reason=_UNSTORED)] if is_answer else []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias, runtime_checkable
 
 from gda.cycle.aborts import Aborts
@@ -24,7 +24,7 @@ Rows: TypeAlias = dict[str, Json]
 
 @runtime_checkable
 class Remembering(Protocol):
-    """A phase with a state of its own that should outlast a restart."""
+    """Has a state of its own, which is stored along with the beliefs."""
 
     def recall(self, rows: Iterable[Json]) -> None:
         """Take back what `changes` gave. From now on, keep track of what changes."""
@@ -42,6 +42,12 @@ class Parts:
     timetable: Timetable
     formulator: Formulator
     wishes: Wishes
+    remembering: dict[str, Remembering] = field(default_factory=dict)
+    """By the kind of their rows, which is one word. Add to it before the run starts."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.formulator, Remembering):
+            self.remembering["formulator"] = self.formulator
 
 
 def origins(model: Model) -> dict[Objective, Origin]:

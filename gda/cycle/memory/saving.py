@@ -9,7 +9,7 @@ from gda.cycle.dispatch import Flight
 from gda.cycle.events import RequestId
 from gda.cycle.goals import Goal
 from gda.cycle.memory.goal_rows import GoalRows
-from gda.cycle.memory.parts import Parts, Remembering, Rows, origins
+from gda.cycle.memory.parts import Parts, Rows, origins
 from gda.knowledge.values import Json
 from gda.planners.storage.names import Names
 
@@ -24,14 +24,15 @@ class Memory:
         self._touched = core.agenda.touched = dict[Goal, None]()
         self._facts = core.beliefs.state.bookmark()
         self._turnover = -1
-        self._phase = parts.formulator if isinstance(parts.formulator, Remembering) else None
-        if self._phase:
-            self._phase.recall(())
+        for part in parts.remembering.values():
+            part.recall(())
         self._goals: dict[Goal, GoalRows] = {}
         self._busy: list[Goal] = []
         """The goals that could change without the agenda's hearing of it."""
         self._last: Rows = {}
         self._answers: dict[RequestId, None] = {}
+        self._new_answers: list[RequestId] = []
+        """Those that first came with the latest changes."""
         self._ended: dict[str, None] = {}
         self.stopping = False
 
@@ -42,7 +43,7 @@ class Memory:
 
     def changes(self, beliefs: bool = False) -> Rows:
         """Call it after every step. What it gives has to be stored before anything is sent."""
-        core, rows = self._core, Rows()
+        core, rows, self._new_answers = self._core, Rows(), []
         has_new_objects = core.beliefs.state.turnover != self._turnover
         if core.out.commands or len(core.out.entries) > 1 or self._touched or has_new_objects:
             self._write_progress(rows)
@@ -68,6 +69,10 @@ class Memory:
     def is_protected(self, id_: str) -> bool:
         return self._core.dispatcher.flights[id_].protected
 
+    def has_answer(self, id_: RequestId) -> bool:
+        """Even if the latest changes could not be stored."""
+        return id_ in self._answers and id_ not in self._new_answers
+
     def _write_progress(self, rows: Rows) -> None:
         core, parts, is_first = self._core, self._parts, not self._last
         dispatcher = core.dispatcher
@@ -89,6 +94,7 @@ class Memory:
         if is_first:
             self._put(rows, "mode", parts.modes.stored())
         if told:
+            self._new_answers = [each.id for each in told if each.id not in self._answers]
             self._write_told(rows, [each.id for each in told], [each.name for each in told])
 
     def _put(self, rows: Rows, key: str, row: Json) -> None:
@@ -133,10 +139,11 @@ class Memory:
             rows["fact " + " ".join(fact)] = None if value == initial.get(fact) else (fact, value)
         self._facts.was.clear()
         self._turnover = beliefs.state.turnover
-        for key, row in self._phase.changes().items() if self._phase else ():
-            # What a rule calls for during a stop is not raised, so the next run has to hear it.
-            if row is None or not self.stopping:
-                rows[f"formulator {key}"] = row
+        for kind, part in self._parts.remembering.items():
+            for key, row in part.changes().items():
+                # What a rule calls for during a stop is not raised, so the next run has to hear it.
+                if row is None or not (self.stopping and kind == "formulator"):
+                    rows[f"{kind} {key}"] = row
 
 
 def _drop_oldest(stored: dict[Json, None], kept: Container[Json]) -> list[Json]:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from functools import cached_property
 
-from gda.cycle.memory.parts import Rows
-from gda.knowledge.values import Json
+from gda.cycle.memory.parts import Rows, stored_facts
+from gda.knowledge.values import Fact, Json, Value
+
+OVER = "achieved", "failed", "dropped"
 
 
 class Stored:
@@ -28,6 +31,10 @@ class Stored:
         return math.inf if stored is None else stored + self.shift
 
     @property
+    def facts(self) -> dict[Fact, Value]:
+        return stored_facts(self.all["fact"].values())
+
+    @cached_property
     def goals(self) -> dict[int, Rows]:
         """By their serials, oldest first."""
         return dict(sorted((int(serial), row) for serial, row in self.all["goal"].items()))
