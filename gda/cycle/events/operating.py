@@ -10,7 +10,7 @@ class LinkWarned(Input):
     """Something about the broker or its other clients needs a person's attention."""
 
     about: str
-    """`delay`, `denied`, `flapping`, `plain`, `rival` or `unheard`."""
+    """`delay`, `denied`, `flapping`, `rival` or `unheard`."""
     warning: str
 
     def tell(self) -> Line | None:
