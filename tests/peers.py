@@ -129,8 +129,8 @@ async def retained_status(broker):
 class Relay:
     """A loopback port that leads to a broker: late, or cut on one side, or only for MQTT 3.1.1."""
 
-    def __init__(self, broker, delay=0.0, old=False):
-        self._broker, self._delay, self._old = broker, delay, old
+    def __init__(self, broker, delay=0.0, old=False, piece=2**16):
+        self._broker, self._delay, self._old, self._piece = broker, delay, old, piece
         self.flowing = asyncio.Event()
         self.flowing.set()
         self.near, self.far, self._tasks = [], [], []
@@ -150,7 +150,7 @@ class Relay:
                 await asyncio.gather(self._carry(reader, onward), self._carry(theirs, writer))
 
     async def _carry(self, reader, writer):
-        while data := await reader.read(2**16):
+        while data := await reader.read(self._piece):
             await asyncio.sleep(self._delay)
             await self.flowing.wait()
             writer.write(data)

@@ -115,6 +115,27 @@ async def test_when_two_find_themselves_at_work_the_later_stops(tmp_path, broker
 
 
 @asynchronous
+async def test_an_agent_whose_first_claim_was_slow_still_gives_way_on_its_return(
+    tmp_path, broker, monkeypatch
+):
+    monkeypatch.setattr(presence, "PATIENCE", 0)
+    async with Relay(broker, delay=0.002, piece=20) as cable, Running(tmp_path, cable) as slow:
+        await slow.sees("link-warned", about="denied")
+        cable.flowing.clear()
+        async with Running(tmp_path, broker) as successor:
+            await successor.sees("connected")
+            monkeypatch.setattr(presence, "PATIENCE", 30)
+            cable.near[0].transport.abort()
+            cable.far[0].transport.abort()
+            await slow.sees("disconnected")
+            cable.flowing.set()
+            await soon(lambda: slow.task.done() or successor.task.done())
+
+            assert not successor.task.done()
+            assert "another agent" in str(slow.task.exception())
+
+
+@asynchronous
 async def test_a_second_agent_with_the_same_client_id_is_refused_too(tmp_path, broker, monkeypatch):
     login = gda.Broker(broker.url, client_id="rover")
     monkeypatch.setattr(presence, "PATIENCE", 0.3)

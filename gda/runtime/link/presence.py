@@ -48,8 +48,6 @@ class Presence:
         self._health, self._warn, self._fail = health, warn, fail
         self._mine = Claim(True, round(time.time(), 3), secrets.token_hex(6))
         self._present = self._contested = self._echoed = False
-        self._deaf = False
-        """It does not hear its own status, so it would not hear another agent's."""
         self._rival: Claim | None = None
         self._claimed: asyncio.Future[None] | None = None
         self._said = b""
@@ -66,17 +64,16 @@ class Presence:
                 self._contested = True
             self._present, self._echoed, self._claimed = True, False, loop.create_future()
             self._say()
-            timer = loop.call_later(PATIENCE * (self._contested or not self._deaf), self._decide)
+            timer = loop.call_later(PATIENCE, self._decide)
             try:
                 await self._claimed
             finally:
                 timer.cancel()
         if self._rival:
             raise self._lost_to(self._rival)
-        if not (self._echoed or self._deaf):
+        if not self._echoed:
             unseen = f"{who(connection.broker)} cannot read back {self.topic}"
             self._warn("denied", f"{unseen}, so a second agent of this name would go unnoticed")
-        self._deaf = not self._echoed
 
     def hold(self) -> None:
         self._mine, self._contested = self._mine._replace(starting=False), False
