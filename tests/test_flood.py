@@ -382,6 +382,8 @@ mqtt:
 @asynchronous
 async def test_a_devices_flood_is_thinned_too(tmp_path, roomy):
     async with Peer(roomy, robot=True), Running(tmp_path, roomy, SENTRY + GAUGES) as run:
+        await run.sees("connected")
+        await pour(roomy, [("panel/level", 0), ("panel/button", False)])
         await run.sees("sensed")
         flood = [("panel/level", n) for n in range(20_000)]
         flood[9000:9000] = [("panel/button", True), ("panel/button", False)]
