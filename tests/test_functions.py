@@ -2,6 +2,7 @@
 
 import asyncio
 
+import numpy as np
 import pytest
 from mosquitto import Mosquitto
 
@@ -43,6 +44,44 @@ def test_a_served_robot_is_closed_when_the_broker_refuses_it(tmp_path):
         asyncio.run(gda.serve(bell := Bell(), gda.define(**BELL), broker.url))
 
     assert bell.log == ["open", "close"]
+
+
+@pytest.mark.parametrize("served", [False, True])
+def test_numpys_values_are_facts_and_what_json_cannot_carry_costs_only_itself(
+    served, tmp_path, request
+):
+    numbers = {name: {"value": "number"} for name in ("count", "range", "odd", "note")}
+    knowledge = gda.define(
+        variables={"near": {}, **numbers},
+        actions={"look": {"effects": ["near"]}},
+        goals={"find": {"achieve": ["near"]}},
+        agent={"backoff": "1ms"},
+    )
+    robot, events, files = gda.Robot(), [], ["caf\udce9"]
+
+    @robot.action
+    async def look():
+        if files:
+            raise gda.ActionFailed(f"no {files.pop()}")
+        robot.observe({"count": np.int64(3), "note": "\udce9"})
+        return {"near": np.float32(0.2) < 0.3, "range": np.array([1.5]), "odd": object()}
+
+    async def run():
+        options = {"trace": tmp_path / "run.jsonl", "on_event": events.append}
+        if not served:
+            return await gda.Agent(knowledge).run(robot, **options)
+        broker = gda.Broker(request.getfixturevalue("broker").url)
+        async with asyncio.timeout(30), asyncio.TaskGroup() as group:
+            server = group.create_task(gda.serve(robot, knowledge, broker))
+            result = await gda.Agent(knowledge).run(broker, state=False, **options)
+            server.cancel()
+        return result
+
+    assert asyncio.run(run()).achieved == ["find"]
+    told = {key: value for event in events for key, value in event.get("facts", {}).items()}
+    assert (told["near"], told["count"], told["range"]) == (True, 3, 1.5)
+    assert {e["key"] for e in events if e["event"] == "fact-dropped"} == {"odd", "note"}
+    assert any(event.get("reason") == r"no caf\udce9" for event in events)
 
 
 def test_after_a_restart_it_cannot_rule_out_that_a_function_ran():

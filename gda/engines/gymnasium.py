@@ -149,8 +149,7 @@ class GymnasiumRobot(Robot):
         if objects:
             self.observe({}, objects)
         tally = self._tally()
-        plain = {key: _plain(value) for key, value in facts.items()}
-        return {name: tally[name] for name in self._declared} | plain
+        return {name: tally[name] for name in self._declared} | dict(facts)
 
     def _tally(self) -> dict[str, Json]:
         ended = {"terminated": self.last.terminated, "truncated": self.last.truncated}
@@ -180,8 +179,3 @@ def _make(id_: str) -> Any:
     except (gymnasium.error.Error, ModuleNotFoundError) as error:
         advice = "one from another package is named PACKAGE:ID, and the package must be installed"
         raise InputError(f"cannot make the environment '{id_}': {error} ({advice})") from None
-
-
-def _plain(value: Any) -> Json:
-    """NumPy's scalars as Python's."""
-    return value.item() if getattr(value, "size", None) == 1 else value

@@ -8,7 +8,9 @@ import threading
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
+
+import orjson
 
 from gda.cycle.events import Connected, RunEnded, StopRequested
 from gda.errors import GdaError, InputError, suggest
@@ -65,7 +67,8 @@ class Robot:
 
     def observe(self, facts: Facts, objects: Objects | None = None) -> None:
         """Report facts, and new objects by their type, at any time and from any thread."""
-        news: dict[str, Json] = {"facts": dict(facts)}
+        facts = {key: _plain(value) for key, value in facts.items()}
+        news: dict[str, Json] = {"facts": facts}
         for type_, names in (objects or {}).items():
             known = self.objects.setdefault(type_, {})
             listed = [names] if isinstance(names, str) else names
@@ -78,6 +81,21 @@ class Robot:
 
     def _remember(self, facts: Facts) -> None:
         self.facts.update({" ".join(str(key).split()): value for key, value in facts.items()})
+
+
+def _plain(value: Any) -> Json:
+    """NumPy's values as Python's. What JSON cannot carry becomes text, which the agent refuses."""
+    if hasattr(value, "tolist"):
+        value = value.item() if getattr(value, "size", None) == 1 else value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return float(value)
+    try:
+        orjson.dumps(value)
+    except TypeError:
+        return ascii(value)
+    return value
 
 
 def _require_async(function: Function) -> Function:
@@ -197,9 +215,12 @@ class FunctionEnd(RobotEnd):
             self.conclude(id_, "cancelled")
         elif error := task.exception():
             kind = "" if isinstance(error, ActionFailed) else f"{type(error).__name__}: "
-            self.conclude(id_, "failed", f"{kind}{error}")
+            # A file's name may hold bytes that are no text, and no message can carry those.
+            self.conclude(
+                id_, "failed", f"{kind}{error}".encode(errors="backslashreplace").decode()
+            )
         elif isinstance(facts := task.result(), Mapping | None):
-            facts = {str(key): value for key, value in (facts or {}).items()}
+            facts = {str(key): _plain(value) for key, value in (facts or {}).items()}
             self._robot._remember(facts)
             self.conclude(id_, "succeeded", facts=facts)
         else:
