@@ -205,6 +205,13 @@ def test_a_stream_is_not_rotated(processes):
     assert json.loads(done.err.splitlines()[-1])["event"] == "run-ended"
 
 
+def test_a_path_that_is_written_as_a_folder_does_not_become_a_file():
+    with pytest.raises(gda.InputError, match="logs/: this is a folder; name a file"):
+        write(1, path="logs/")
+
+    assert not list(Path().iterdir())
+
+
 def test_the_reader_names_what_is_wrong():
     write(2)
     Path("run.jsonl").write_text(Path("run.jsonl").read_text().replace('"because"', "because"))

@@ -52,6 +52,8 @@ class TraceFile:
     def __init__(self, trace: Trace | str | Path) -> None:
         trace = trace if isinstance(trace, Trace) else Trace(trace)
         self._path = path = Path(trace.path)
+        if str(trace.path).endswith(("/", os.sep)):
+            raise InputError(f"{trace.path}: this is a folder; name a file, such as run.jsonl")
         self._archive: Archive | None = None
         self._started: Entry | None = None
         self._segment, self._size, self._room = 1, 0, math.inf
