@@ -380,6 +380,37 @@ class TestLossAndRefusal:
         assert depot.outcome(id_) == outcome
 
     @pytest.mark.parametrize(
+        ("how", "effect", "seconds", "outcome"),
+        [
+            ({"type": "wrap"}, "wrapped", 1, "failed"),
+            ({"type": "wrap"}, "wrapped", 4, "failed, uncertain"),
+            ({"type": "pick", "parameters": {"loadId": "p1"}}, "loaded", 4, "failed"),
+            ({"type": "pick", "parameters": {"loadId": "p1"}}, "loaded", 6, "succeeded"),
+            ({"type": "wrap", "until": "battery > 50"}, "wrapped", 1, "failed"),
+            ({"type": "wrap", "until": "not loaded"}, "wrapped", 4, "failed, uncertain"),
+            ({"type": "startCharging", "until": "charging"}, "wrapped", 6, "succeeded"),
+        ],
+    )
+    def test_after_a_restart_only_its_own_work_proves_an_action(
+        self, how, effect, seconds, outcome
+    ):
+        knowledge = warehouse(
+            variables={"wrapped": {}},
+            actions={"errand": {"effects": ["position = A2", "not between", effect]}},
+            vda5050={"actions": {"errand": {"to": "A2", **how}}, "assume": ["wrapped"]},
+        )
+        depot = Depot(knowledge)
+        id_ = depot.do("errand", 0.25)
+        depot.lose("state")
+        depot.wait(seconds)
+        depot.forklift.restart()
+        depot.lose()
+        depot.connection("ONLINE")
+
+        assert depot.outcome(id_) == outcome
+        assert bool(depot.forklift.done) == (outcome == "succeeded")
+
+    @pytest.mark.parametrize(
         ("about", "refused"),
         [
             ({"orderId": "run-1"}, True),

@@ -66,7 +66,10 @@ class Facts:
         return facts
 
     def happened(self, effects: Mapping[Fact, Value], before: Mapping[Fact, Value]) -> bool | None:
-        """Whether an action ran, by those effects that the vehicle sees. Numbers drift anyway."""
+        """Whether an action ran, by those effects that the vehicle sees. Numbers drift anyway.
+
+        Any effect that is missing rules it out, but only a change from `before` proves it.
+        """
         visible = [
             fact
             for fact, value in effects.items()
@@ -74,7 +77,7 @@ class Facts:
         ]
         if any(self._seen[fact] != effects[fact] for fact in visible):
             return False
-        return True if any(before[fact] != effects[fact] for fact in visible) else None
+        return True if any(before[f] != effects[f] for f in visible if f in before) else None
 
     def assumed(self, effects: Mapping[Fact, Value]) -> list[Fact]:
         """The assumed facts that the effects would change."""

@@ -56,7 +56,13 @@ class Job:
         port, self.patience = workings.port, workings.profile.spec.patience
         self.now = port.now
         self.effects = action.effects.changes(port.beliefs, args)
-        self._before = port.beliefs.read(self.effects)
+        self.before = dict(port.beliefs.read(self.effects))
+        until = self.recipe.until
+        self._signs = (
+            self.recipe.during,
+            None if until and until.holds(port.beliefs, args) else until,
+        )
+        """Either shows that it ran. An `until` that held from the start shows nothing."""
         self.sent_at: float | None = None
         self.seen = self.stopping = self.recalled = False
         self._header: int | None = None
@@ -190,10 +196,10 @@ class Job:
 
     def by_evidence(self, reason: str) -> Outcome:
         """The vehicle has no record of it, but its state may show whether it ran."""
-        recipe, facts = self.recipe, self.workings.facts
-        if any(c and c.holds(facts.state(), self.args) for c in (recipe.during, recipe.until)):
+        facts = self.workings.facts
+        if any(sign and sign.holds(facts.state(), self.args) for sign in self._signs):
             return Outcome("succeeded")
-        happened = facts.happened(self.effects, self._before)
+        happened = facts.happened(self.effects, self.before)
         if happened is None:
             return self.not_done(reason)._replace(uncertain=True)
         return Outcome("succeeded") if happened else self.not_done(reason)

@@ -19,6 +19,9 @@ class OrderJob(Job):
         beliefs, to = workings.port.beliefs, self.recipe.to
         self._from: Json = beliefs.get((workings.profile.reported["node"],))
         self._to: Json = to(beliefs, args) if to else self._from
+        # The drive comes first, so having arrived is no proof of the action at the far end.
+        for part in ("node", "between") if to else ():
+            self.before.pop((workings.profile.reported.get(part, ""),), None)
         self._route: tuple[list[Json], list[Json]] = [], []
         self._tries = 0
         self._unbroken: tuple[int, int, str] | None = None
@@ -115,11 +118,11 @@ class OrderJob(Job):
 
     def _forgotten(self, reason: str) -> Outcome:
         spot = self.workings.floor.spot
+        if self.recipe.to and spot.node and spot != Spot(self._to):
+            return self.not_done(reason)
         if self.recipe.spec.type:
             return self.by_evidence(reason)
-        if spot == Spot(self._to):
-            return Outcome("succeeded")
-        return self.not_done(reason)._replace(uncertain=spot.node is None)
+        return Outcome("succeeded") if spot.node else self.not_done(reason)._replace(uncertain=True)
 
     def _ends_what_lasts(self) -> bool:
         """A vehicle takes no order while it charges, whoever had it start."""
