@@ -19,11 +19,8 @@ variables: {limit: {args: [node, node], value: number, internal: true}}
 initial: [limit A2 A3 = 0.02]
 vda5050: {actions: {drive: {max_speed: limit $from $to}}}
 """
-FIRST_ORDER = """
-objects: {pallet: [p1]}
-initial: [place p1 = A2]
-goals: {first: {achieve: [place p1 = A3]}}
-"""
+FIRST_ORDER = (EXAMPLE / "errand.yaml").read_text()
+SCHEMAS = EXAMPLE.parents[2] / "shared" / "data" / "vda5050-2.1.0"
 
 
 @pytest.fixture
@@ -70,19 +67,20 @@ def catch_it_crawling(vehicle):
     until(lambda: any(state["driving"] and pose(state)[0] > 3.4 for state in vehicle.states))
 
 
-def fit_the_schemas(vehicle, shared_data):
+def fit_the_schemas(vehicle):
     for leaf in "order", "instantActions":
-        schema = json.loads((shared_data / "vda5050-2.1.0" / f"{leaf}.schema").read_text())
+        schema = json.loads((SCHEMAS / f"{leaf}.schema").read_text())
         validator = jsonschema.Draft202012Validator(schema)
         assert vehicle.all(leaf)
         for message in vehicle.all(leaf):
             validator.validate(message)
 
 
+@pytest.mark.parametrize("version", ["2.0.0", "2.1.0"])
 def test_it_carries_loads_is_preempted_mid_edge_runs_low_charges_and_finishes(
-    vehicle, agent, request
+    vehicle, agent, version
 ):
-    vehicle.start(initialBatteryCharge=20.3)
+    vehicle.start(vdaVersion=version, initialBatteryCharge=20.3)
     run = agent(CRAWLING, FIRST_ORDER)
     catch_it_crawling(vehicle)
     urgent = {"name": "urgent", "achieve": "place p2 = B4", "priority": 5}
@@ -118,7 +116,10 @@ def test_it_carries_loads_is_preempted_mid_edge_runs_low_charges_and_finishes(
     rows, aisles = {y for _, y in NODES.values()}, {NODES[f"A{i}"][0] for i in (1, 5, 10)}
     assert all(round(x, 6) in aisles or round(y, 6) in rows for x, y in map(pose, states))
     assert errors(states) <= {"noOrderToCancel", "instantActionError"}
-    fit_the_schemas(vehicle, request.getfixturevalue("shared_data"))
+    assert {message["version"] for message in [*states, *vehicle.all("order")]} == {version}
+    # Without the published schemas, the vehicle's own copies have still judged every message.
+    if SCHEMAS.exists():
+        fit_the_schemas(vehicle)
 
 
 def test_a_flat_battery_is_fatal_and_the_order_is_cancelled_before_charging(vehicle, agent):
@@ -152,7 +153,7 @@ vda5050:
 
 
 def test_a_pick_with_no_station_type_is_refused_and_the_goal_fails_with_the_reason(vehicle, agent):
-    vehicle.start(publishStateInterval=30_000)
+    vehicle.start(vdaVersion="2.0.0", publishStateInterval=30_000)
     wrong = "vda5050: {actions: {pick: {parameters: {stationType: shelf}}}}\nagent: {retries: 0}"
 
     reason = agent(FIRST_ORDER, wrong).ends(1).result["reasons"]["first"]

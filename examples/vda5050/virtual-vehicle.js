@@ -1,14 +1,14 @@
 // The virtual vehicle of vda-5050-lib, standing at A1 of the bundled warehouse.
-//   node virtual-vehicle.js mqtt://localhost:1883 ['{"timeLapse": 5, "initialBatteryCharge": 22}']
+//   node virtual-vehicle.js mqtt://localhost:1883 ['{"timeLapse": 5, "vdaVersion": "2.0.0"}']
 "use strict";
 const { AgvController, VirtualAgvAdapter } = require("vda-5050-lib");
 
 const [brokerUrl = "mqtt://localhost:1883", given = "{}"] = process.argv.slice(2);
-const { publishStateInterval = 30000, ...options } = JSON.parse(given);
+const { vdaVersion = "2.1.0", publishStateInterval = 30000, ...options } = JSON.parse(given);
 
 const vehicle = new AgvController(
   { manufacturer: "example", serialNumber: "agv-1" },
-  { interfaceName: "uagv", vdaVersion: "2.0.0", transport: { brokerUrl } },
+  { interfaceName: "uagv", vdaVersion, transport: { brokerUrl } },
   { agvAdapterType: VirtualAgvAdapter, publishStateInterval, publishVisualizationInterval: 0 },
   {
     initialPosition: { mapId: "warehouse", x: 0, y: 0, theta: 0, lastNodeId: "A1" },
