@@ -28,6 +28,26 @@ def equipped():
     )
 
 
+def shuttle(**go):
+    """Two nodes, and no variable for `between`."""
+    return gda.define(
+        objects={"node": ["A1", "A2"]},
+        variables={
+            "at": {"value": "node"},
+            "x": {"args": ["node"], "value": "number", "internal": True},
+        },
+        initial=["x A1 = 0", "x A2 = 12"],
+        actions={"go": {"params": {"to": "node"}, "effects": ["at = $to"], **go}},
+        vda5050={
+            "manufacturer": "example",
+            "serial": "agv-1",
+            "nodes": {"x": "x $node", "y": 0},
+            "actions": {"go": {"to": "$to"}},
+            "state": {"node": "at"},
+        },
+    )
+
+
 @pytest.fixture
 def depot():
     return Depot(equipped())
@@ -736,6 +756,20 @@ class TestWithTheAgent:
         assert 0 < depot.forklift.y < 5
         assert depot.instant_actions == ["cancelOrder"]
 
+    def test_a_goal_to_be_at_the_node_that_it_has_left_takes_it_back_there(self):
+        depot = Depot(shuttle(), cycle=True)
+        depot.bench.tell("goal", name="out", achieve="at = A2")
+        depot.wait(4)
+        assert 2 < depot.forklift.x < 5
+
+        depot.bench.tell("goal", name="home", achieve="at = A1", priority=1)
+        for _ in range(40):
+            if depot.bench.statuses("home")[-1] == "accepted":
+                depot.wait(0.25)
+
+        assert depot.bench.statuses("home")[-1] == "achieved"
+        assert depot.forklift.x == pytest.approx(0)
+
     @pytest.mark.parametrize(("seconds", "said"), [(1, False), (3, True)])
     def test_what_may_have_run_waits_for_an_operators_word(self, seconds, said):
         depot = Depot(equipped(), cycle=True)
@@ -811,6 +845,11 @@ def test_a_mistake_in_the_section_is_placed_and_explained(tmp_path, line, column
     [problem] = caught.value.problems
     assert message in problem.message
     assert (problem.place.line, problem.place.column) == (2, column), problem
+
+
+def test_a_vehicle_that_a_cancel_would_strand_is_refused():
+    with pytest.raises(gda.InputError, match=r"vda5050.state: .*add a variable for 'between'"):
+        shuttle(pre=["at != $to"])
 
 
 def test_a_serial_number_stays_as_it_was_written(tmp_path):

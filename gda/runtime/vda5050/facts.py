@@ -37,7 +37,9 @@ class Facts:
             },
         }
         named = profile.reported
-        seen: dict[Fact, Value] = {(named["node"],): spot.node}
+        # With nothing to qualify it, the last node would meet a goal to be there.
+        is_off = spot.between and "between" not in named
+        seen: dict[Fact, Value] = {(named["node"],): None if is_off else spot.node}
         seen |= {
             (named[p],): value for p, value in parts.items() if p in named and value is not None
         }

@@ -43,7 +43,7 @@ class OrderJob(Job):
             raise WordingError(f"the vehicle is at {here}, and no longer at {self._from}")
         if recipe.to and self._to is None:
             raise WordingError("it is not known where to drive")
-        self._to = self._to or here
+        self._from, self._to = here, self._to or here
         speed = recipe.max_speed(workings.port.beliefs, self.args) if recipe.max_speed else None
         actions = [self.vehicle_action()] if recipe.spec.type else []
         self._route = workings.floor.route(self.id, report, self._to, speed, actions)

@@ -54,6 +54,7 @@ class _Section:
         node_type = self._model.vocabulary.variables[spec.state.node].value
         coordinates = self._coordinates(spec.nodes, node_type) if spec.nodes else None
         recipes = {name: self._recipe(name, a, node_type, seen) for name, a in spec.actions.items()}
+        self._check_way_on()
         return Profile(spec, version, node_type, coordinates, recipes, reported, self._modes())
 
     def _check_topic(self) -> None:
@@ -64,6 +65,18 @@ class _Section:
             if found := re.search(rf"[{barred}+#\x00-\x1f\x7f-\x9f]|^\$", text):
                 message = f"{found[0]!r} cannot be in this part of a topic"
                 raise self._reader.error((_HERE, key), message)
+
+    def _check_way_on(self) -> None:
+        """Without `between`, the node is unknown after a cancelled drive."""
+        spec, node = self._spec, self._spec.state.node
+        drives = [self._model.actions[name] for name, how in spec.actions.items() if how.to]
+        is_stranded = drives and all(node in drive.pre.reads for drive in drives)
+        if is_stranded and spec.nodes and not spec.state.between:
+            message = (
+                f"after a cancelled drive '{node}' is unknown, and every action that drives "
+                "needs it; add a variable for 'between' here, or an action that does not"
+            )
+            raise self._reader.error((_HERE, "state"), message, key=True)
 
     def _version(self) -> str | None:
         text = self._spec.version

@@ -45,7 +45,9 @@ class VehicleActionSpec(Spec):
 
 
 class ReportsSpec(Spec):
-    node: Text = Field(description="The node that it is at, or last passed.")
+    node: Text = Field(
+        description="The node that it is at; while it drives or is `between`, its last."
+    )
     between: Text | None = about("True while it stands between nodes with no order.")
     battery: Text | None = about("The charge, in percent.")
     reach: Text | None = about("How many metres that will last.")
