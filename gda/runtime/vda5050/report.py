@@ -63,7 +63,6 @@ class Load(_Part):
 class ActionState(_Part):
     action_id: str
     action_status: _Word
-    action_type: str = ""
     result_description: str = ""
 
 
