@@ -149,6 +149,11 @@ def test_a_folder_that_cannot_be_had_is_named_with_the_cause(tmp_path, monkeypat
         Journal(folder, "rover", "here")
 
 
+def test_a_row_that_is_no_json_fails_as_a_full_disk_does(tmp_path):
+    with opened(tmp_path) as journal, pytest.raises(gda.GdaError, match="cannot write the journal"):
+        journal.write(RUN | {"reason": "no file \udc80"})
+
+
 def test_a_commit_stands_though_its_tally_cannot_be_written(tmp_path):
     with opened(tmp_path) as journal:
         journal._tally.close()

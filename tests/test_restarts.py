@@ -148,6 +148,21 @@ def test_a_wait_counts_the_time_away_and_the_valve_is_closed(durable, away, left
     assert after.actions == ["close-valve"]
 
 
+def test_a_clock_that_wakes_in_the_past_does_not_begin_a_long_wait_again(durable):
+    before = durable(with_goal("water")).connect()
+    before.finish({"open": True})
+    end = before.time + 590
+    while before.keeper.due < end:
+        before.wait(before.keeper.due - before.time)
+        before.keeper.catch_up(before.time)
+
+    after = before.restart(-86400)
+    after.answer({"open": True})
+    after.wait(60)
+
+    assert after.actions == ["close-valve"]
+
+
 def test_a_goal_dropped_just_before_a_crash_is_still_cleaned_up(durable):
     before = durable(with_goal("water")).connect()
     before.tell("goal", drop="job")

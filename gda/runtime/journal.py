@@ -78,7 +78,7 @@ class Journal:
                 self._number += 1
             else:
                 self._replace(_merged({}, rows))
-        except sqlite3.Error as error:
+        except (sqlite3.Error, orjson.JSONEncodeError) as error:
             raise self._unwritable(error) from None
         self._note(b"finished" if "run" in rows and rows["run"]["finished"] else b"under way")
 
@@ -112,6 +112,7 @@ class Journal:
         self._db.close()
 
     def _open(self, fresh: bool) -> Rows:
+        self._tally_path.touch(0o600)
         try:
             rows = self._connect()
         except _Unusable as problem:
@@ -122,7 +123,6 @@ class Journal:
                 with suppress(FileNotFoundError):
                     path.replace(f"{path}.unread")
             rows = self._connect()
-        self._tally_path.touch()
         if rows and b"halted" in self._tally_path.read_bytes():
             rows["mode"]["halts"]["the journal"] = (
                 "it halted or was paused when its disk had failed"
@@ -203,7 +203,7 @@ class Journal:
     def _noted(self) -> int:
         try:
             return int(self._tally_path.read_bytes()[:15])
-        except (FileNotFoundError, ValueError):
+        except ValueError:
             return 0
 
     def _unwritable(self, error: Exception) -> GdaError:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _BELIEFS_WAIT = 5.0
 """Seconds for which mere readings stay unwritten. A stream of them must not wear out a card."""
+_TIME_WAITS = 60.0
+"""And the time, during a `wait`: a clock that wakes in the past cannot tell how much has gone."""
 _COMPACTION_WAITS = 0.05
 _UNSTORED = "the agent cannot store it, and is stopping"
 
@@ -38,35 +40,44 @@ class Keeper:
         """Store a step. Returns those of its commands that may go out."""
         if self.error is None:
             self._memory.stopping = self._cycle.stopping
-            if rows := self._memory.changes(now >= self.due):
-                self._write(rows, now)
-            elif self.due == math.inf and self._memory.is_behind:
-                self.due = now + _BELIEFS_WAIT
+            if rows := self._memory.changes(now, now >= self.due):
+                self._write(rows)
+            self._set_due(now)
         return commands if self.error is None else self._without_promises(commands)
 
     def catch_up(self, now: float) -> None:
         """Do what could wait until the commands had gone."""
         self.due = math.inf
-        if self.error is None and (rows := self._memory.changes(beliefs=True)):
-            self._write(rows, now)
+        if self.error is None and (rows := self._memory.changes(now, is_due=True)):
+            self._write(rows)
         if self.error is None and self._journal.is_long:
-            self.due = math.inf
             try:
                 self._journal.compact()
             except GdaError as error:
                 self.error = error
+        self._set_due(now)
 
     def finish(self, is_done: bool, now: float) -> None:
-        if self.error is None and (rows := self._memory.ending(is_done)):
-            self._write(rows, now)
+        if self.error is None and (rows := self._memory.ending(is_done, now)):
+            self._write(rows)
 
-    def _write(self, rows: Rows, now: float) -> None:
+    def _write(self, rows: Rows) -> None:
         try:
             self._journal.write(rows)
         except GdaError as error:
             self.error = error
-        is_long = self._journal.is_long and self.error is None
-        self.due = min(self.due, now + _COMPACTION_WAITS) if is_long else math.inf
+        if not self._journal.is_long:
+            self.due = math.inf
+
+    def _set_due(self, now: float) -> None:
+        if self.error:
+            self.due = math.inf
+        elif self._journal.is_long:
+            self.due = min(self.due, now + _COMPACTION_WAITS)
+        elif self._memory.is_behind:
+            self.due = min(self.due, now + _BELIEFS_WAIT)
+        elif self._memory.is_waiting:
+            self.due = min(self.due, now + _TIME_WAITS)
 
     def _without_promises(self, commands: list[Command]) -> list[Command]:
         """No work starts. A valve that is open still gets closed."""

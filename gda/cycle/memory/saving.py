@@ -41,21 +41,26 @@ class Memory:
         """Beliefs have changed. Unless something else has too, those can wait."""
         return bool(self._facts.was)
 
-    def changes(self, beliefs: bool = False) -> Rows:
+    @property
+    def is_waiting(self) -> bool:
+        goal = self._core.agenda.active
+        return bool(goal and goal.wait and goal.wait.until is not None)
+
+    def changes(self, now: float, is_due: bool) -> Rows:
         """Call it after every step. What it gives has to be stored before anything is sent."""
         core, rows, self._new_answers = self._core, Rows(), []
         has_new_objects = core.beliefs.state.turnover != self._turnover
         if core.out.commands or len(core.out.entries) > 1 or self._touched or has_new_objects:
             self._write_progress(rows)
-        if rows or beliefs or has_new_objects:
+        if rows or is_due or has_new_objects:
             self._write_beliefs(rows)
-        if rows:
-            rows["time"] = core.out.now, self._parts.timetable.offset
+        if rows or (is_due and self.is_waiting):
+            rows["time"] = now, self._parts.timetable.offset
         return rows
 
-    def ending(self, is_done: bool) -> Rows:
+    def ending(self, is_done: bool, now: float) -> Rows:
         """The last changes. `is_done` says that the run ended as no goal could progress."""
-        parts, rows = self._parts, self.changes(beliefs=True)
+        parts, rows = self._parts, self.changes(now, is_due=True)
         wanted = [
             goal
             for goal in self._core.agenda.live.values()
