@@ -119,7 +119,7 @@ class Cycle:
         if not self.quiet or self._timetable.due() < math.inf:
             return False
         if not self.surveyed:
-            return bool(agenda.history) and not (agenda.live or self._timetable.deferred)
+            return bool(agenda.last_raised) and not (agenda.live or self._timetable.deferred)
         return self._is_idle and self._core.blocking.settled and agenda.idle
 
     def health(self) -> dict[str, Json]:

@@ -67,7 +67,7 @@ class Orders:
         else:
             self._beliefs.observe(request)
             proposal = Proposal(request.name, objective, (), "operator", self._out.input)
-            proposal.origin = "request", request.goal
+            proposal.origin = "request", request.goal, request.facts
             self._agenda.add(proposal, request.id)
 
     def drop(self, request: DropRequested) -> None:
