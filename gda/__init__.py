@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gda.assembly.planning import plan
     from gda.cycle.explain import Cause
     from gda.domains.catalogue import load
+    from gda.domains.lessons import learn
     from gda.domains.roster import load_fleet
     from gda.engines.gymnasium import GymnasiumRobot as GymnasiumRobot
     from gda.engines.pyrobosim.robot import PyrobosimRobot as PyrobosimRobot
@@ -50,6 +51,7 @@ __all__ = [
     "Valid",
     "define",
     "export",
+    "learn",
     "load",
     "load_fleet",
     "load_network",
@@ -70,6 +72,7 @@ _HOMES = {
     "assembly.planning": ("plan",),
     "cycle.explain": ("Cause",),
     "domains.catalogue": ("load",),
+    "domains.lessons": ("learn",),
     "domains.roster": ("load_fleet",),
     "engines.gymnasium": ("GymnasiumRobot",),
     "engines.pyrobosim.robot": ("PyrobosimRobot",),

@@ -9,6 +9,7 @@ ROOMS = [
     "domains",
     "assembly",
     "runtime",
+    "learning",
     "cycle",
     "expectations",
     "planners",

@@ -11,6 +11,7 @@ from datetime import datetime, tzinfo
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
+from urllib.parse import quote
 
 from gda.assembly.files import Knowledge
 from gda.assembly.options import AgentSpec
@@ -35,6 +36,7 @@ from gda.runtime.transport import Delivery, Message, Transport
 from gda.simulation.world import World
 
 if TYPE_CHECKING:
+    from gda.assembly.tuition import Tuition
     from gda.runtime.journal import Journal
 
 
@@ -69,6 +71,13 @@ class Agent:
         self._transport: Transport | None = None
         self._early: list[Delivery] = []
         self._has_run = False
+        self._is_simulated = False
+        self.tuition: Tuition | None = None
+        """Its learners, if it has any. They keep what they have learned from run to run."""
+        if knowledge.learners:
+            from gda.assembly import tuition
+
+            self.tuition = tuition.Tuition(knowledge)
 
     def cycle(self) -> Cycle:
         """A new cycle, for feeding by hand."""
@@ -84,7 +93,10 @@ class Agent:
             or HierarchicalPlanner(model, replace(options.preferences(), quality="first")),
         )
         limits = options.with_selection(options.limits())
-        return Cycle(model, replace(phases, **self._own_phases), limits)
+        phases = replace(phases, **self._own_phases)
+        if self.tuition:
+            phases = self.tuition.plug(phases, self._is_simulated)
+        return Cycle(model, phases, limits)
 
     async def run(
         self,
@@ -108,21 +120,19 @@ class Agent:
         if self._transport:
             raise GdaError("this agent is running already")
         robot = robot or Simulator()
-        cycle = self.cycle()
-        transport = self._connect(robot, cycle)
-        model = self.knowledge.model
-        schedules = [goal.schedule for goal in model.goals.values() if goal.schedule]
-        if isinstance(transport, SimulatedTransport):
-            endless = any(schedule.recurs for schedule in schedules)
-            duration = (
-                duration or transport.robot.world.scenario.duration or (DAY if endless else None)
-            )
-        until_done = duration is None if until_done is None else until_done
-        settings = self.options.model_dump() | dict.fromkeys(self._own_phases, "custom")
-        # Ids must differ between runs on a real robot, and repeat between runs of one seed.
-        run = f"seed{robot.seed}" if isinstance(robot, Simulator) else secrets.token_hex(6)
-        started = RunStarted(self.knowledge.model.name, run, self.knowledge.digest, settings)
+        self._is_simulated = isinstance(robot, Simulator | SimulatedTransport)
         with ExitStack() as stack:
+            if self.tuition:
+                stack.enter_context(self.tuition.stored(self._default_store(robot, state)))
+            cycle = self.cycle()
+            transport = self._connect(robot, cycle)
+            schedules = [goal.schedule for goal in cycle.model.goals.values() if goal.schedule]
+            if isinstance(transport, SimulatedTransport):
+                endless = any(schedule.recurs for schedule in schedules)
+                duration = duration or transport.robot.world.scenario.duration
+                duration = duration or (DAY if endless else None)
+            until_done = duration is None if until_done is None else until_done
+            started = self._started(robot)
             keeper = None
             if journal := self._journal(robot, state, fresh):
                 stack.callback(journal.close)
@@ -133,9 +143,10 @@ class Agent:
                 )
             sinks: list[Sink] = [stack.enter_context(closing(TraceFile(trace)))] if trace else []
             if story:
-                sinks.append(
-                    Story(story, verbose, partial(_time_of_day, model.zone) if schedules else None)
-                )
+                clock = partial(_time_of_day, cycle.model.zone) if schedules else None
+                sinks.append(Story(story, verbose, clock))
+            if self.tuition:
+                sinks.append(self.tuition)
             if on_event:
                 sinks.append(_each(on_event))
             if publish_trace:
@@ -178,6 +189,25 @@ class Agent:
             self._transport.deliver(delivery)
         else:
             self._early.append(delivery)
+
+    def _started(self, robot: object) -> RunStarted:
+        settings = self.options.model_dump() | dict.fromkeys(self._own_phases, "custom")
+        if self.tuition:
+            settings["learning"] = self.tuition.settings(self._is_simulated)
+        # Ids must differ between runs on a real robot, and repeat between runs of one seed.
+        seed = robot.seed if isinstance(robot, Simulator) else None
+        seed = robot.robot.world.seed if isinstance(robot, SimulatedTransport) else seed
+        run = secrets.token_hex(6) if seed is None else f"seed{seed}"
+        return RunStarted(self.knowledge.model.name, run, self.knowledge.digest, settings)
+
+    def _default_store(self, robot: object, state: object) -> Path | None:
+        """What a rehearsal teaches is not for the real robot, unless the file names a store."""
+        if state is False or not isinstance(robot, Broker):
+            return None
+        from gda.runtime.journal import default_folder, place_of
+
+        folder = state if isinstance(state, str | Path) else default_folder()
+        return Path(folder, quote(f"{self.knowledge.model.name}@{place_of(robot)}.learned", "@"))
 
     def _journal(
         self, robot: object, state: str | Path | Journal | bool | None, fresh: bool

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gda.assembly.learning import LearningSpec, read_learners
 from gda.assembly.options import AgentSpec
 from gda.cycle.explaining import Inquiry, InquiryKind
 from gda.errors import InputError
@@ -29,9 +30,10 @@ from gda.simulation.schema import SimulationSpec
 if TYPE_CHECKING:
     from gda.cycle.core import Core
     from gda.inference.diagnosis import Diagnosis
+    from gda.learning.learner import LearnerKind
     from gda.runtime.devices.device import DeviceKind
 
-DEPLOYMENT = {"simulation", "agent", "mqtt", "vda5050"}
+DEPLOYMENT = {"simulation", "agent", "mqtt", "vda5050", "learning"}
 """The sections that say how to run the knowledge, and are no part of it."""
 
 
@@ -41,6 +43,7 @@ class FileSpec(KnowledgeSpec):
     diagnosis: DiagnosisSpec | None = about("How the causes of trouble are ranked and told apart.")
     mqtt: MappingSpec | None = about("Devices that have topics of their own.")
     vda5050: VehicleSpec | None = about("A vehicle that speaks VDA 5050.")
+    learning: LearningSpec | None = about("What the agent learns, and where it keeps that.")
     agent: AgentSpec = section("How the agent plans, watches and retries.")
     simulation: SimulationSpec = section("How the simulated world differs from all this.")
 
@@ -63,6 +66,7 @@ class Knowledge:
     foundation: Foundation
     diagnosis: Diagnosis | None = None
     devices: tuple[DeviceKind, ...] = ()
+    learners: tuple[LearnerKind, ...] = ()
 
     @property
     def inquiries(self) -> tuple[InquiryKind, ...]:
@@ -100,7 +104,8 @@ def assemble(*layers: Path | Mapping[str, Any]) -> Knowledge:
 
         diagnosis = read_diagnosis(spec.diagnosis, document, model)
     devices = tuple(read_devices(spec, document, model))
-    return Knowledge(model, scenario, spec, document, foundation, diagnosis, devices)
+    learners = tuple(read_learners(spec.learning, document, model))
+    return Knowledge(model, scenario, spec, document, foundation, diagnosis, devices, learners)
 
 
 def read_devices(spec: FileSpec, document: Mapping[str, Any], model: Model) -> Iterator[DeviceKind]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gda.assembly.files import DEPLOYMENT, FileSpec, Knowledge, assemble, read_devices
+from gda.assembly.learning import read_learners
 from gda.errors import InputError, WordingError
 from gda.knowledge.document import Table, locate
 from gda.knowledge.includes import with_includes
@@ -54,11 +55,20 @@ def _deployed(like: Knowledge, spec: FileSpec, document: Mapping[str, Any]) -> K
     if spec.simulation != like.spec.simulation:
         scenario = build_scenario(spec.simulation, document, ("simulation",), model)
     devices = tuple(read_devices(spec, document, model))
+    learners = tuple(read_learners(spec.learning, document, model))
     # What is the same is held once too: a parsed file is larger than a running agent.
     own = {key: getattr(spec, key) for key in _OWN}
     spec = like.spec.model_copy(update={k: v for k, v in own.items() if v != getattr(like.spec, k)})
     parts = {key: (document if key in _OWN else like.document).get(key) for key in document}
-    return replace(like, model=model, scenario=scenario, spec=spec, document=parts, devices=devices)
+    return replace(
+        like,
+        model=model,
+        scenario=scenario,
+        spec=spec,
+        document=parts,
+        devices=devices,
+        learners=learners,
+    )
 
 
 def _folders(part: object) -> Iterator[str]:

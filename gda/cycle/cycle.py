@@ -39,6 +39,7 @@ class Cycle:
         self.parts = Parts(core, *kept, phases.formulator, self._reasoning.wishes)
         """For a `Memory`, if there is a journal."""
         self._has_schedules = any(goal.schedule for goal in model.goals.values())
+        self._followers = [each for kind in phases.followers if (each := kind(core))]
         self._steps = 0
         self.stopping = False
         self.due = math.inf
@@ -62,6 +63,8 @@ class Cycle:
             core.blocking.look()
         self._orders.remember()
         self.due = self._next_due()
+        for follower in self._followers:
+            follower(core.out.entries, core.beliefs.state)
         return core.out.commands, core.out.entries
 
     def awaits(self, result: events.ResultReceived) -> bool:
@@ -173,6 +176,8 @@ class Cycle:
             ok=not (failed or core.dispatcher.flights),
         )
         core.out.begin(ended, now, core.out.seq)
+        for follower in self._followers:
+            follower(core.out.entries, core.beliefs.state)
         return core.out.entries[0]
 
     @property

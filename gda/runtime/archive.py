@@ -10,12 +10,12 @@ import contextlib
 import logging
 import os
 import re
-import sys
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from gda.errors import InputError
+from gda.runtime.locks import try_lock
 from gda.runtime.segments import OPENINGS
 
 MOST_FILES = 10_000
@@ -101,7 +101,7 @@ class Archive:
         while True:
             handle = os.open(self._list_path, os.O_RDWR | os.O_CREAT, 0o666)
             file = os.fdopen(handle, "r+b", buffering=0)
-            if not _try_lock(handle):
+            if not try_lock(handle):
                 file.close()
                 raise InputError(f"{self._shown}: another agent is writing here; name another")
             if os.fstat(handle).st_nlink:
@@ -135,22 +135,3 @@ def _mark(path: Path) -> tuple[int, int]:
     except FileNotFoundError:
         return -1, -1
     return status.st_size, status.st_mtime_ns
-
-
-def _try_lock(handle: int) -> bool:
-    """The system lets go of the lock however the process ends."""
-    if sys.platform == "win32":
-        import msvcrt
-
-        try:
-            msvcrt.locking(handle, msvcrt.LK_NBLCK, 1)
-        except PermissionError:
-            return False
-    else:
-        import fcntl
-
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-    return True

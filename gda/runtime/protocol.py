@@ -191,7 +191,9 @@ def _bounded(value: Json, depth: int = 0) -> Json:
         return float(value) if math.isfinite(value) else str(value)
     if isinstance(value, int):
         return value if abs(value) < 2**63 else float(value) if abs(value) < 1e300 else "inf"
-    if value is None or isinstance(value, str):
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if value is None:
         return value
     if isinstance(value, list | tuple) and depth == 0:
         return [_bounded(item, 1) for item in value]

@@ -57,6 +57,13 @@ def read_trace(path: str | Path) -> Iterator[dict[str, Any]]:
             yield from _events(file, skip=file is not files[-1])
 
 
+def previous_segment(path: Path) -> Path | None:
+    """Of a trace that can be read."""
+    with path.open("rb") as file:
+        name = _heading(file).get("previous")
+    return path.resolve().parent / Path(name).name if isinstance(name, str) else None
+
+
 def _heading(file: BinaryIO) -> dict[str, Any]:
     line = file.readline(100)
     if line.startswith(OPENINGS) and not line.endswith(b"\n"):

@@ -44,7 +44,7 @@ class World:
         """Messages from the scenario's operator, for whoever carries messages to take."""
         self.arrivals: dict[str, str] = {}
         """The objects that have come since the start and not left, with their types."""
-        self._random = Random(seed)
+        self.seed, self._random = seed, Random(seed)
         self._left = {
             s: s.spec.times or (math.inf if s.spec.every else 1) for s in scenario.surprises
         }

@@ -1,0 +1,76 @@
+"""An agent's learners, from run to run: in its cycles, and in their store."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from gda.assembly.files import Knowledge
+from gda.assembly.learning import named_store
+from gda.cycle.core import Core
+from gda.cycle.events import Entry
+from gda.cycle.settings import Follower, Phases
+from gda.knowledge.values import Json
+from gda.learning.learner import Learner, Terms
+from gda.runtime.store import Store
+
+_SAVE_EVERY = 60.0
+
+
+class Tuition:
+    def __init__(self, knowledge: Knowledge) -> None:
+        assert knowledge.spec.learning
+        self._knowledge, self._spec = knowledge, knowledge.spec.learning
+        self.learners = [kind() for kind in knowledge.learners]
+        self._store: Store | None = None
+        self._saved = 0.0
+
+    def plug(self, phases: Phases, is_simulated: bool) -> Phases:
+        terms = self._terms(is_simulated)
+        for learner in self.learners:
+            phases = learner.plug(phases, terms)
+        followers = [partial(_follow, learner, terms) for learner in self.learners]
+        return replace(phases, followers=[*phases.followers, *followers])
+
+    def settings(self, is_simulated: bool) -> dict[str, Json]:
+        """For the trace."""
+        names = [learner.name for learner in self.learners]
+        store = self._store.id if self._store else None
+        return {"learners": names, "store": store, **vars(self._terms(is_simulated))}
+
+    @contextmanager
+    def stored(self, default: Path | None) -> Iterator[None]:
+        """Start from the store, and leave in it what is learned meanwhile."""
+        folder = named_store(self._spec, self._knowledge.document) or default
+        if folder is None:
+            yield
+            return
+        with closing(Store(folder, writes=not self._spec.frozen)) as store:
+            self.learners = [kind() for kind in self._knowledge.learners]
+            store.recall(self.learners)
+            self._store, self._saved = store, time.monotonic()
+            try:
+                yield
+            finally:
+                self._store = None
+                if not self._spec.frozen:
+                    store.save(self.learners)
+
+    def __call__(self, entries: Sequence[Entry]) -> None:
+        """A sink, so that a crash costs little of what was learned."""
+        if self._store and not self._spec.frozen and time.monotonic() > self._saved + _SAVE_EVERY:
+            self._store.save(self.learners)
+            self._saved = time.monotonic()
+
+    def _terms(self, is_simulated: bool) -> Terms:
+        explores = is_simulated if self._spec.explore is None else self._spec.explore
+        return Terms(not self._spec.frozen, explores and not self._spec.frozen)
+
+
+def _follow(learner: Learner, terms: Terms, core: Core) -> Follower | None:
+    learner.attach(core)
+    return learner.hear if terms.learns else None

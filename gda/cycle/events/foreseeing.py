@@ -1,0 +1,1 @@
+"""What cases say of an action's outcome."""

@@ -1,0 +1,1 @@
+"""Rewards, and what learners chose by them."""

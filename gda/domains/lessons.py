@@ -1,0 +1,96 @@
+"""Learning from files, for knowledge that is named by a path or as a bundled world."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gda.assembly.episodes import Source, read_episodes
+from gda.assembly.learning import named_store
+from gda.domains.catalogue import load
+from gda.errors import InputError
+from gda.knowledge.model import Model
+from gda.learning.episodes import Example
+from gda.learning.learner import Learner
+from gda.runtime.store import Store
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What one learner made of the episodes. Each pair is before and after."""
+
+    learner: str
+    episodes: int
+    known: int
+    """It had learned from so many more of them already."""
+    held_out: int
+    holdings: dict[str, tuple[int, int]]
+    scores: dict[str, tuple[float | None, float]]
+    """On the episodes held out, which it learned from only afterwards."""
+
+
+@dataclass(frozen=True)
+class Learned:
+    store: Path
+    files: list[Path]
+    progress: list[Progress]
+
+
+def learn(
+    source: str | Path,
+    *more: str | Path,
+    episodes: Iterable[str | Path],
+    store: str | Path | None = None,
+    held_out: float = 0.2,
+    seed: int = 0,
+    **sections: Any,
+) -> Learned:
+    """Learn from traces, and from problems with plans. The other arguments are those of `load`."""
+    if not 0 <= held_out < 1:
+        raise InputError("the share held out must be at least 0, and less than 1")
+    knowledge = load(source, *more, seed=seed, **sections)
+    if not (knowledge.spec.learning and knowledge.learners):
+        raise InputError(f"{source}: no learner is on; add, say, 'learning: {{methods: true}}'")
+
+    def with_problem(problem: Path) -> Model:
+        return load(source, *more, problem, seed=seed, **sections).model
+
+    sources = read_episodes(map(Path, episodes), knowledge, with_problem)
+    folder = store or named_store(knowledge.spec.learning, knowledge.document) or "learned"
+    learners = [kind() for kind in knowledge.learners]
+    with closing(Store(folder, writes=True)) as kept:
+        kept.recall(learners)
+        progress = [_teach(learner, sources, kept, held_out) for learner in learners]
+        return Learned(kept.folder, kept.save(learners), progress)
+
+
+def _teach(learner: Learner, sources: Sequence[Source], store: Store, share: float) -> Progress:
+    seen, new = store.seen(learner.name), list[Source]()
+    for source in sources:
+        heard = source.heard
+        was_live = heard.get("learns") and heard.get("store") == store.id
+        if not (source.digest in seen or (was_live and learner.name in heard["learners"])):
+            seen.append(source.digest)
+            new.append(source)
+    # Spread evenly, since files are often in order of size.
+    held = [s for i, s in enumerate(new) if int((i + 1) * share + 1e-9) > int(i * share + 1e-9)]
+    tests = [source.episode for source in held]
+    had, before = learner.holdings(), learner.score(tests) if tests else {}
+    _study(learner, [source for source in new if source not in held])
+    after = learner.score(tests) if tests else {}
+    _study(learner, held)
+    holdings = {kind: (had.get(kind, 0), count) for kind, count in learner.holdings().items()}
+    scores = {measure: (before.get(measure), score) for measure, score in after.items()}
+    return Progress(learner.name, len(new), len(sources) - len(new), len(held), holdings, scores)
+
+
+def _study(learner: Learner, sources: Iterable[Source]) -> None:
+    for source in sources:
+        if isinstance(source.episode, Example):
+            learner.study(source.episode)
+        else:
+            for entries, beliefs in source.episode.moments():
+                learner.hear(entries, beliefs)

@@ -1,0 +1,1 @@
+"""What actions really lead to, from cases."""

@@ -1,0 +1,1 @@
+"""Which explanation, goal and action to choose, by reinforcement."""

@@ -1,0 +1,7 @@
+"""Its keys in the `learning` section."""
+
+from gda.knowledge.specs import Spec
+
+
+class ChoiceOptions(Spec):
+    pass

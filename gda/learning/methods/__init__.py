@@ -1,0 +1,1 @@
+"""HTN and HGN methods, from plans."""

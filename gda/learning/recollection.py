@@ -1,0 +1,94 @@
+"""The beliefs of a recorded run, worked out again from its events."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from gda.cycle import events
+from gda.cycle.beliefs import Beliefs
+from gda.cycle.events import Entry
+from gda.cycle.output import Output
+from gda.errors import WordingError
+from gda.knowledge.model import Model
+from gda.knowledge.state import State
+from gda.knowledge.values import Args, Fact, Json, Value
+from gda.learning.episodes import Moment
+
+
+def recollect(model: Model, entries: Iterable[Entry]) -> Iterator[Moment]:
+    recollection, step = _Recollection(model), list[Entry]()
+    for entry in entries:
+        if step and isinstance(entry.event, events.Input | events.RunEnded):
+            yield step, recollection.take(step)
+            step = []
+        step.append(entry)
+    if step:
+        yield step, recollection.take(step)
+
+
+class _Recollection:
+    def __init__(self, model: Model) -> None:
+        self._model, self._out = model, Output()
+        self._beliefs = Beliefs(model, self._out)
+        self._running: dict[str, tuple[dict[Fact, Value], int]] = {}
+        self._in_doubt: dict[str, dict[Fact, Value]] = {}
+
+    def take(self, step: list[Entry]) -> State:
+        beliefs, (seq, time, _, first) = self._beliefs, step[0]
+        self._out.seq = seq - 1
+        self._out.begin(first, time, None)
+        told = {type(entry.event) for entry in step}
+        for entry in step:
+            if isinstance(entry.event, events.ActionEnded):
+                self._end(entry.event, first)
+        if isinstance(first, events.WentStale):
+            beliefs.expire(first.facts)
+        elif isinstance(first, events.Observed | events.GoalRequested) and told.isdisjoint(
+            [events.ResultIgnored, events.GoalRefused]
+        ):
+            beliefs.observe(first)
+        for entry in step:
+            self._follow(entry)
+        if beliefs.leaving:
+            beliefs.forget()
+        beliefs.state.commit()
+        return beliefs.state
+
+    def _end(self, ended: events.ActionEnded, result: events.Event) -> None:
+        effects, seq = self._running.pop(ended.id, ({}, 0))
+        if ended.status == "succeeded":
+            self._beliefs.succeed(effects, seq, getattr(result, "robot_seq", None))
+        else:
+            self._beliefs.interrupt(effects)
+            self._in_doubt = {ended.step: effects}
+
+    def _follow(self, entry: Entry) -> None:
+        beliefs = self._beliefs
+        match entry.event:
+            case events.ActionDispatched(id_, _, name, given):
+                action = self._model.actions.get(name)
+                if action and len(given) == len(action.params):
+                    effects = action.effects.changes(beliefs.state, arguments(given))
+                    self._running[id_] = effects, entry.seq
+                    beliefs.begin(effects)
+            case events.DoubtSettled():
+                beliefs.assume(self._in_doubt.pop(entry.event.step, {}))
+            case events.FactsInferred(facts):
+                for fact, value in self._read(facts):
+                    beliefs.infer(fact, value, None)
+            case events.FactsWithdrawn(facts):
+                for fact, _ in self._read(facts):
+                    beliefs.withdraw(fact, None)
+            case events.RobotAnnounced():
+                beliefs.restart_sequence()
+
+    def _read(self, facts: dict[str, Json]) -> Iterator[tuple[Fact, Value]]:
+        for key, raw in facts.items():
+            with suppress(WordingError):
+                yield self._beliefs.read(key, raw)
+
+
+def arguments(given: Iterable[Json]) -> Args:
+    """Those of an event, as the model has them."""
+    return tuple(float(arg) if type(arg) is int else arg for arg in given)

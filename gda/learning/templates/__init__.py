@@ -1,0 +1,1 @@
+"""Templates with conditions and loops, from plans."""
