@@ -42,6 +42,8 @@ UNLATCH = "unlatch: {topic: door/set}"
 DOSE = "dose: {topic: dose, reply: {topic: dosed, match: ok}, failure: {topic: fault, path: why}}"
 CLEAN = """clean: {topic: go, payload: $room, until: [status = docked], busy: [status = cleaning],
   fails: [status = error], cancel: {topic: halt}}"""
+ALARMED = HOME.replace("+= 1]", "+= 1], repeatable: true")
+ALARMED += "rules: {alarm: {when: [open], do: [dose]}}"
 
 
 def home(action, more="", **heard):
@@ -181,6 +183,21 @@ class TestEndingByState:
             "home has not begun",
         )
 
+    def test_its_effect_may_be_that_another_device_is_online(self):
+        room = Switchroom("""
+            variables: {up: {}}
+            actions: {wake: {effects: [up]}}
+            mqtt:
+              devices:
+                router: {actions: {wake: {topic: wol}}}
+                server: {availability: lwt, online: up}
+        """)
+        room.say("lwt", "offline", retained=True)
+        wake = room.do("wake")
+        assert room.status(wake) == "running"
+        room.say("lwt", "online")
+        assert room.status(wake) == "succeeded"
+
     def test_a_count_is_compared_with_what_it_was_at_the_start(self):
         room = home("dose: {topic: dose, let: {n: doses + 1}, until: [doses >= $n]}", doses=4)
         dose = room.do("dose")
@@ -219,6 +236,68 @@ class TestEndingByReply:
         room.say("fault", {"why": "the tank is empty"})
         assert room.status(dose) == "failed"
         assert room.results[dose]["reason"] == "home says 'the tank is empty'"
+
+    @pytest.mark.parametrize("nothing", [None, False, "", 0, "None", []])
+    def test_an_empty_error_is_no_failure_and_done_false_is_no_reply(self, nothing):
+        ends = "reply: {topic: r, path: done}, failure: {topic: r, path: error}"
+        room = home(f"dose: {{topic: dose, {ends}}}")
+        dose = room.do("dose")
+        room.say("r", {"done": False, "error": nothing})
+        assert room.status(dose) == "running"
+        room.say("r", {"done": True, "error": nothing})
+        assert room.status(dose) == "succeeded"
+
+    def test_match_may_ask_for_false(self):
+        room = home(
+            "dose: {topic: dose, reply: r/a, failure: {topic: r/b, path: ok, match: false}}"
+        )
+        dose = room.do("dose")
+        room.say("r/b", {"ok": False})
+        assert room.status(dose) == "failed"
+
+    @pytest.mark.parametrize(("topic", "status"), [("ack", "succeeded"), ("fault", "failed?")])
+    def test_one_message_does_not_end_both_an_action_and_an_abort(self, topic, status):
+        ends = "reply: ack, failure: fault"
+        entries = f"dose: {{topic: a, {ends}}}, send: {{topic: b, {ends}}}"
+        room = Switchroom(ALARMED, FACTS, "mqtt: {devices: {home: {actions: {" + entries + "}}}}")
+        send, abort = room.do("send den 1"), room.do("dose")
+        room.say(topic, "E4")
+        assert (room.status(send), room.status(abort)) == ("running", status)
+
+    @pytest.mark.parametrize("replies", [True, False])
+    def test_the_reply_to_an_action_that_was_given_up_does_not_end_the_next(self, replies):
+        room = home("unlatch: {topic: door/set, reply: ack}, send: {topic: out, reply: ack}")
+        room.cancel(first := room.do("unlatch"))
+        room.wait(2)
+        second = room.do("send den 1")
+        room.wait(20)
+        assert (room.status(first), room.sent("out")) == ("cancelled?", [])
+        if replies:
+            room.say("ack", "")
+        room.wait(4 if replies else 8)
+        assert (room.status(second), room.sent("out")) == ("running", [""])
+
+    def test_a_repeatable_action_waits_out_a_doubled_reply_if_no_fact_would_show_it_up(self):
+        section = "mqtt: {devices: {home: {actions: {chime: {topic: a, reply: ack}}}}}"
+        room = Switchroom(HOME, FACTS, "actions: {chime: {repeatable: true}}", section)
+        room.do("chime")
+        room.say("ack", "ok")
+        second = room.do("chime")
+        room.say("ack", "ok")
+        room.wait(2)
+        assert (room.status(second), room.sent("a")) == ("running", ["", ""])
+
+    @pytest.mark.parametrize("second", ["2027-01-03T10:00:02", 1798970402])
+    def test_a_reply_may_come_in_the_same_second_as_a_reading(self, second):
+        more = "sequence: Time, facts: [{fact: doses, topic: count, path: n}]"
+        section = f"mqtt: {{devices: {{d: {{actions: {{dose: {{topic: a, reply: b}}}}, {more}}}}}}}"
+        room = Switchroom(HOME, section)
+        room.say("count", {"n": 1, "Time": second})
+        first = room.do("dose")
+        room.say("b", {"Time": second})
+        again = room.do("dose")
+        room.say("b", {"Time": second})
+        assert (room.status(first), room.status(again)) == ("succeeded", "running")
 
     def test_a_doubled_reply_does_not_end_the_next_action(self):
         room = home(DOSE)
@@ -262,7 +341,7 @@ class TestEndingByReply:
 
     def test_an_abort_is_held_back_by_nothing(self):
         section = f"mqtt: {{devices: {{home: {{actions: {{{DOSE}}}}}}}}}"
-        room = Switchroom(HOME, FACTS, section, "rules: {alarm: {when: [open], do: [dose]}}")
+        room = Switchroom(ALARMED, FACTS, section)
         room.say("dosed", "ok")
         room.say("lwt", "offline")
         assert (room.status(room.do("dose")), room.sent("dose")) == ("failed?", [""])
@@ -374,6 +453,24 @@ class TestDoubt:
         room.board.connected()
         room.say("status", retained, retained=True)
         room.wait(20)
+        assert room.status(clean) == status
+
+    @pytest.mark.parametrize(
+        ("retained", "status"), [("cleaning", "succeeded"), ("error", "unknown?"), ("", "unknown?")]
+    )
+    def test_one_that_may_have_failed_while_the_link_was_lost_has_not_succeeded(
+        self, retained, status
+    ):
+        room = home(CLEAN, status="docked")
+        clean = room.do("clean den")
+        room.say("status", "cleaning")
+        room.board.disconnected()
+        room.board.connected()
+        room.say("lwt", "online", retained=True)
+        room.say("status", retained, retained=True)
+        room.wait(1)
+        room.say("status", "docked")
+        room.wait(2)
         assert room.status(clean) == status
 
 

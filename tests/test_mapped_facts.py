@@ -109,7 +109,6 @@ def test_a_threshold_switches_as_a_schmitt_trigger_does(side):
     ("bad", "reason"),
     [
         ('"wet"', "moisture north: 'wet' is not a number"),
-        ("NaN", "moisture north: 'nan' is not a number"),
         ("true", "moisture north: 'true' is not a number"),
         ("1e999", "moisture north: 'inf' is not a number"),
         ("[1]", "moisture north: '[1]' is more than one value; choose one with 'path'"),
@@ -140,6 +139,50 @@ def test_a_bad_payload_leaves_the_last_value(payload, reason):
     room.say("beds/north", payload)
     assert room["moisture north"] == 5
     assert len(room.ignored) == 1 and reason in room.ignored[0]
+
+
+@pytest.mark.parametrize("payload", ["nan", "NaN\n", "-nan"])
+def test_a_sensor_that_says_nan_has_no_value(payload):
+    room = garden(MOISTURE, f"{DRY}/json, path: m, below: 30")
+    for topic, text in ("beds/north", "%s"), ("beds/north/json", '{"m": %s}'):
+        room.say(topic, text % 5)
+        room.say(topic, text % (payload if text == "%s" else "NaN"))
+    assert (room["moisture north"], room["dry north"], room.ignored) == (None, None, [])
+
+
+def test_a_value_confirms_nothing_once_the_device_has_said_something_unreadable():
+    room = garden(f"{DRY}, map: {{parched: true, moist: false}}")
+    room.say("beds/north", "moist")
+    room.say("beds/north", "drying")
+    assert (room.sense("dry north"), room["dry north"]) == ({}, False)
+    room.say("beds/north", "moist")
+    assert (room.old, room.sense("dry north")) == (set(), {"dry north": False})
+
+
+@pytest.mark.parametrize(
+    ("table", "value"), [("{true: false, false: true}", False), ("{jammed: unknown}", True)]
+)
+def test_the_usual_words_apply_only_if_the_map_gives_no_truths_of_its_own(table, value):
+    room = garden(f"{DRY}, map: {table}")
+    room.say("beds/north", "ON")
+    assert (room["dry north"], bool(room.ignored)) == (value, not value)
+
+
+def test_a_first_message_with_nothing_that_is_mapped_is_traced():
+    room = garden(f"{MOISTURE}, path: Humidity")
+    room.say("beds/north", {"AM2301": {"Humidity": 5}})
+    assert room.ignored == ["moisture north: it has no 'Humidity'; choose from AM2301"]
+
+
+def test_a_late_message_is_dropped_aloud_though_it_also_says_online():
+    more = "sequence: n, availability: {topic: beds/$bed, path: link}"
+    room = garden(f"{MOISTURE}, path: m", more=more)
+    for n in 2, 1:
+        room.say("beds/north", {"m": n, "n": n, "link": "online"})
+    assert room["moisture north"] == 2
+    assert room.ignored == ["its 'sequence' is lower than one already heard"]
+    room.say("beds/north", "offline")
+    assert room["moisture north"] is None
 
 
 def test_a_missing_key_is_no_reading_and_only_a_likely_slip_is_traced():

@@ -37,6 +37,14 @@ LIT = "facts: [{fact: lit $room, topic: a/$room}], "
         ("facts: [{fact: lit den, topic: t, map: {a: on, ^A: off}}]", "listed already"),
         ("facts: [{fact: at, topic: t, map: {1: ^dem}}]", "did you mean 'den'?"),
         ("facts: [{fact: heat, topic: t, get: ^t}]", "would hear itself"),
+        ("facts: [{fact: heat, topic: t, scale: ^0}]", "every reading the same"),
+        ("facts: [{fact: heat, topic: t, path: ^'{{ value_json.a }}'}]", "write a path as in"),
+        ("facts: [{fact: heat, topic: t, path: ^/a/b}]", "write a path as in"),
+        ("facts: [{fact: heat, topic: t, ^match: {id: 1}}]", "say with 'path' where"),
+        (LIT + "actions: {light: {topic: 'b/^{room}'}}", "write $room"),
+        (LIT + "actions: {light: {topic: b}, ^light den: {topic: c}}", "narrower one first"),
+        (LIT + "actions: {light: {topic: b, let: {^id: 3}}}", "has a value already"),
+        (LIT + "names: {hall: ^den}", "'den' has this name already"),
         (LIT + "names: {^hal: Hall}", "did you mean 'hall'?"),
         (LIT + "names: {^Big Hall: hall}", "write 'hall: Big Hall'"),
         (LIT + "names: {hall: ^a+b}", "goes into a topic"),
@@ -67,3 +75,18 @@ def test_a_mistake_is_shown_where_it_is(entry, message):
     [problem] = caught.value.problems
     assert message in problem.message
     assert (problem.place.line, problem.place.column) == (2, line.index("^") + 1)
+
+
+@pytest.mark.parametrize(
+    ("use", "role"),
+    [
+        ("rules: {r: {when: [lit den], do: [light hall]}}", "is a rule's 'do'"),
+        ("methods: {m: {task: t, steps: [beep], finally: [light den]}}", "may run in a clean-up"),
+        ("methods: {m: {task: t, steps: [beep], finally: [{achieve: [lit den]}]}}", "may run in"),
+    ],
+)
+def test_an_abort_or_a_clean_up_has_to_say_whether_it_is_repeatable(use, role):
+    section = "mqtt: {devices: {d: {" + LIT + "actions: {light: {topic: b}}}}}"
+    with pytest.raises(InputError, match=f"1:{section.index('light') + 1}: 'light' {role}"):
+        knowledge(HOME, use, section)
+    assert knowledge(HOME.replace("$room]}", "$room], repeatable: false}"), use, section).devices

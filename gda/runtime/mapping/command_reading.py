@@ -23,10 +23,14 @@ def read_command(reader: EntryReader, key: str, spec: CommandSpec, mapped: Set[s
     with lines.at(*route, key=True):
         head = reader.head(text, route, {n: a.params for n, a in lines.actions.items()}, "action")
     action, types, let = lines.actions[head.name], dict(head.types), {}
+    earlier = [list(c.head.types.values()) for c in reader.family.commands if c.action is action]
+    if [type_ for _, type_ in action.params] in earlier:
+        message = "an earlier entry takes all that this one would; put the narrower one first"
+        raise lines.error(route, message, key=True)
     for given, line in spec.let.items():
         with lines.at(*route, "let", given, key=True):
             name = require_name(given.removeprefix("$"))
-        if name in types:
+        if name in types or name == "id":
             raise lines.error((*route, "let", given), f"${name} has a value already", key=True)
         params, rounds = tuple(types.items()), line.startswith(("round ", "round("))
         line = line.replace("round", "     ", rounds)  # Blanks keep the columns of mistakes.

@@ -17,7 +17,7 @@ TRUTHS = {
     **dict.fromkeys(["true", "on", "yes", "1"], True),
     **dict.fromkeys(["false", "off", "no", "0"], False),
 }
-_UNKNOWN = ("unknown", "unavailable", "null")
+_UNKNOWN = ("unknown", "unavailable", "null", "nan", "-nan")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +47,7 @@ class Conversion:
                 return self._number(raw, before)
             if self.type != BOOLEAN:
                 return self._object(raw, objects)
-            if not self.table or self.otherwise is MISSING:
-                return self._truth(raw)
+            return self._truth(raw)
         except ValueError:
             if self.otherwise is MISSING and word(raw) not in _UNKNOWN:
                 raise
@@ -77,8 +76,9 @@ class Conversion:
 
     def _truth(self, raw: Json) -> bool:
         truth = raw if type(raw) is bool else TRUTHS.get(str(raw).lower(), TRUTHS.get(word(raw)))
-        if truth is None:
-            raise ValueError(f"{quote(raw)} is neither true nor false; say which under 'map'")
+        # A map may turn the usual words round, so what it leaves out is not guessed.
+        if truth is None or (self.table and any(v is not None for v in self.table.values())):
+            raise ValueError(f"{quote(raw)} has no meaning here; give it one under 'map'")
         return truth
 
     def _object(self, raw: Json, objects: State) -> str:

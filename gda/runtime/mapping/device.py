@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import deque
 from collections.abc import Sequence
 from functools import partial
 
@@ -17,6 +16,7 @@ from gda.runtime.mapping.ledger import Ledger
 from gda.runtime.mapping.listening import Listener
 from gda.runtime.mapping.payloads import MISSING
 from gda.runtime.mapping.progress import Progress
+from gda.runtime.mapping.replies import Replies
 from gda.runtime.mapping.routes import Routes
 from gda.runtime.mapping.senses import Senses
 from gda.runtime.mapping.templates import fits_a_topic
@@ -35,9 +35,9 @@ class MappedDevice(Device):
         self._listener = Listener(Routes(wiring.families, self._census), self._ledger)
         self._senses = Senses(self._ledger, wiring.presumed, self.answer)
         self._jobs: dict[str, Job] = {}
-        self._replies: deque[tuple[float, str, Json]] = deque(maxlen=32)
+        self._replies = Replies()
         aborts = [call.action for rule in port.model.rules.values() for call in rule.do]
-        self._urgent = {a.name for a in aborts if a and a.repeatable is not False}
+        self._urgent = {a.name for a in aborts if a and a.repeatable}
         """These are never held back, even from a device that seems to be offline."""
         self._commands: dict[str, list[tuple[Family, Command]]] = {}
         for family in wiring.families:
@@ -66,9 +66,10 @@ class MappedDevice(Device):
     def receive(self, topic: str, payload: bytes, retained: bool) -> None:
         data = self._listener.take(topic, payload, retained)
         if data is not MISSING:
-            self._replies.append((self.port.now(), topic, data))
-            for job in list(self._jobs.values()):
-                job.hear(topic, data)
+            self._replies.note(self.port.now(), topic, data)
+            # One message ends one action. Of two, the later is an abort, which is answered first.
+            if jobs := [job for job in self._jobs.values() if job.would_hear(topic, data)]:
+                jobs[-1].hear(topic, data, is_shared=len(jobs) > 1)
         if self._ledger.stirred:
             self._settle()
 
@@ -92,12 +93,14 @@ class MappedDevice(Device):
         except WordingError as error:
             self.conclude(id_, "failed", str(error), unavailable=isinstance(error, _AbsenceError))
             return
-        # A second copy of an earlier reply would pass for this one's, so it is given time to come.
-        is_hasty = action.repeatable or action.name in self._urgent
-        recent = self._replies if may_wait and not is_hasty else ()
-        ends = [time + job.delay for time, *said in recent if job.would_hear(*said)]
-        if ends and ends[-1] > self.port.now():
-            self._ledger.alarms.set(id_, ends[-1], partial(self.start, id_, action, args, False))
+        # The wrong reply does no harm if the state will show it up, and the action may go again.
+        is_checked = action.repeatable and job.progress.is_all_there_is
+        now, alarms = self.port.now(), self._ledger.alarms
+        is_patient = may_wait and not is_checked and action.name not in self._urgent
+        if is_patient and (until := self._replies.owed_until(job)) > now:
+            alarms.set(id_, min(until, now + job.delay), partial(self.start, id_, action, args))
+        elif is_patient and (until := self._replies.echoes_until(job, now)) > now:
+            alarms.set(id_, until, partial(self.start, id_, action, args, False))
         else:
             self._jobs[id_] = job
             job.start()
@@ -172,5 +175,6 @@ class MappedDevice(Device):
         return Job(self._ledger, command, unit, texts, progress, partial(self._end, id_))
 
     def _end(self, id_: str, status: str, reason: str | None, **news: Json) -> None:
-        del self._jobs[id_]
+        if (job := self._jobs.pop(id_)).runs_until > self.port.now():
+            self._replies.expect(job, self.port.now())
         self.conclude(id_, status, reason, **news)

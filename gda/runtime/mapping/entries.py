@@ -39,6 +39,12 @@ class EntryReader:
         with lines.at(*route, "sequence"):
             sequence = tuple(step.fill({}) for step in read_path(spec.sequence or "", []))
         self.family = Family(name, self._names(), spec.delay, spec.discover, sequence)
+        if spec.online:
+            self.family.online = online = self.fact(spec.online, (*route, "online"))
+            if lines.vocabulary.variables[online.name].value != BOOLEAN:
+                raise lines.error((*route, "online"), "this needs a true/false variable")
+            if not spec.availability:
+                raise lines.error((*route, "online"), "this needs an 'availability' topic")
 
     def head(self, text: str, route: Route, signatures: Mapping[str, Params], what: str) -> Head:
         """The caller says where a mistake is."""
@@ -89,12 +95,6 @@ class EntryReader:
         lines, spec, route, family = self.lines, self.spec, self.route, self.family
         if not (spec.facts or spec.actions or spec.online):
             raise lines.error(route, "give it some 'facts' or 'actions'", key=True)
-        if spec.online:
-            family.online = self.fact(spec.online, (*route, "online"))
-            if lines.vocabulary.variables[family.online.name].value != BOOLEAN:
-                raise lines.error((*route, "online"), "this needs a true/false variable")
-            if not spec.availability:
-                raise lines.error((*route, "online"), "this needs an 'availability' topic")
         types = {p: t for head, _ in reversed(self._heads) for p, t in head.types.items()}
         types |= self.declared
         for i, entry in enumerate(spec.availability):
@@ -134,12 +134,11 @@ class EntryReader:
                 raise lines.error(route, message, key=True)
             if not text:
                 raise lines.error(route, "say what the device calls it")
-            for type_ in lines.vocabulary.parents:
-                if (
-                    lines.objects.is_a(name, type_)
-                    and taken.setdefault((text, type_), name) != name
-                ):
-                    raise lines.error(route, f"'{taken[text, type_]}' has this name already")
+            for type_ in [t for t in lines.vocabulary.parents if lines.objects.is_a(name, t)]:
+                keeps_its_own = text not in self.spec.names and lines.objects.is_a(text, type_)
+                owner = taken.setdefault((text, type_), text if keeps_its_own else name)
+                if owner != name:
+                    raise lines.error(route, f"'{owner}' has this name already")
         return Names(self.spec.names)
 
 

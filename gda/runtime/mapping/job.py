@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Set
 
 from gda.knowledge.values import Json
 from gda.runtime.devices.filters import covers
 from gda.runtime.mapping.cells import Doubt, Unit
 from gda.runtime.mapping.ledger import Ledger
-from gda.runtime.mapping.payloads import MISSING, pick, quote
+from gda.runtime.mapping.payloads import MISSING, pick, quote, word
 from gda.runtime.mapping.progress import Progress
-from gda.runtime.mapping.stamps import advance, precedes, stamp_of
+from gda.runtime.mapping.stamps import advance, is_news, stamp_of
 from gda.runtime.mapping.templates import Texts
 from gda.runtime.mapping.wiring import Command, Incoming
 
 _STARTING = 5
 """So many times its `delay` is how long a device may take to become `busy`."""
 _RAREST_POLL = 4
+_NOT_DONE = frozenset(["null", "false"])
+_NO_FAULT = _NOT_DONE | {"", "0", "none", "no", "off", "ok", "[]", "{}"}
 
 
 class Job:
@@ -39,6 +41,14 @@ class Job:
         self._has_reply = self._is_cancelled = self._is_in_dark = False
         self._stop: tuple[int, float] | None = None
         """The serial and the time at which the cancel message went out."""
+        self.runs_until = -math.inf
+        """If it was given up but not stopped, how long its reply may still come."""
+
+    @property
+    def awaits(self) -> object:
+        """It is the same for two actions whose replies cannot be told apart."""
+        reply = self._command.reply
+        return reply and (reply.topic.fill(self._texts), reply.aim(self._texts))
 
     def start(self) -> None:
         command = self._command
@@ -55,6 +65,7 @@ class Job:
     def resume(self) -> None:
         """The agent has restarted or reconnected, so the command or its answers may be lost."""
         self._is_in_dark = True
+        self.progress.lose_thread()
         self._ledger.ask(self.progress.cells())
         self._after("poll", self.delay, self._poll)
         if self._is_cancelled:
@@ -74,17 +85,17 @@ class Job:
             self._after("stop", self._started + self.delay - self._ledger.port.now(), self._let_go)
 
     def would_hear(self, topic: str, data: Json) -> bool:
-        replies = self._command.reply, self._command.failure
-        return any(self._pick(heard, topic, data) is not MISSING for heard in replies)
+        if self._pick(self._command.failure, _NO_FAULT, topic, data) is not MISSING:
+            return True
+        is_reply = self._pick(self._command.reply, _NOT_DONE, topic, data) is not MISSING
+        return is_reply and not self._has_reply
 
-    def hear(self, topic: str, data: Json) -> None:
-        """Take a message that may be its reply."""
-        command = self._command
-        if (said := self._pick(command.failure, topic, data)) is not MISSING:
-            advance(self._unit, data)
-            self._end("failed", f"{self._unit.title} says {quote(said, 200)}")
-        elif self._pick(command.reply, topic, data) is not MISSING:
-            advance(self._unit, data)
+    def hear(self, topic: str, data: Json, is_shared: bool) -> None:
+        """Take a message that it `would_hear`, as another action would too if it `is_shared`."""
+        advance(self._unit, data)
+        if (said := self._pick(self._command.failure, _NO_FAULT, topic, data)) is not MISSING:
+            self._end("failed", f"{self._unit.title} says {quote(said, 200)}", uncertain=is_shared)
+        else:
             self._has_reply = True
             self.look()
 
@@ -127,8 +138,10 @@ class Job:
         limit = self._stop[1] + command.action.timeout if self._stop else -math.inf
         if now < limit and self.progress.holds(command.stopped) is False:
             self._after("stop", self.delay, self._let_go)
-        else:
-            self._end("cancelled", uncertain=True)
+            return
+        if command.reply and not (command.cancel or self._has_reply):
+            self.runs_until = self._started + command.action.timeout
+        self._end("cancelled", uncertain=True)
 
     def _poll(self) -> None:
         """The message that would have ended it may have been lost."""
@@ -190,10 +203,11 @@ class Job:
     def _after(self, name: str, seconds: float, ring: Callable[[], None]) -> None:
         self._ledger.alarms.set((self, name), self._ledger.port.now() + seconds, ring)
 
-    def _pick(self, heard: Incoming | None, topic: str, data: Json) -> Json:
+    def _pick(self, heard: Incoming | None, denials: Set[str], topic: str, data: Json) -> Json:
+        """`{"error": null}` is no failure, unless `match` asks for just that."""
         if heard is None or not covers(heard.topic.fill(self._texts), topic):
             return MISSING
-        stamp = stamp_of(self._unit.family, data)
-        if stamp is not None and (stamp == self._stamp or precedes(stamp, self._stamp)):
+        if not is_news(stamp_of(self._unit.family, data), self._stamp):
             return MISSING
-        return pick(data, *heard.aim(self._texts))
+        said = pick(data, *heard.aim(self._texts))
+        return MISSING if heard.match is None and word(said) in denials else said

@@ -57,6 +57,11 @@ class Ledger:
             settle = min(_SETTLE, cell.unit.family.delay)
             self.alarms.set("retained", self.port.now() + settle, self._release)
 
+    def outdate(self, cell: Cell, now: float) -> None:
+        """The device has said something else since, so the last value confirms nothing."""
+        if cell.heard > NEVER and not (cell.doubt or cell.is_own):
+            cell.doubt = Doubt(now, None)
+
     def introduce(self, cells: list[Cell]) -> None:
         """A new object's true/false facts start as false, which nothing has shown them to be."""
         new = [cell for cell in cells if cell.is_new and cell not in self.held]
@@ -118,7 +123,8 @@ class Ledger:
             del self.spoken[next(iter(self.spoken))]
         self.port.publish(topic, payload, qos)
 
-    def announce(self, gate: Gate, online: bool, retained: bool) -> None:
+    def announce(self, gate: Gate, online: bool, retained: bool, is_report: bool) -> None:
+        """If it `is_report`, it comes with every reading, and is no sign of a restart."""
         if retained and gate.is_live:
             return
         is_back = online and not retained and not (gate.online and gate.is_live)
@@ -127,7 +133,7 @@ class Ledger:
             if is_back:
                 unit.is_mute = False
                 unit.is_alive |= all(other.online and other.is_live for other in unit.gates)
-            if not retained:
+            if not retained and (is_back or not (online and is_report)):
                 self._restart_sequence(unit)
             self.review(unit)
             if is_back and not unit.is_offline:

@@ -65,6 +65,7 @@ class Listener:
         if retained and source.retained == "ignore":
             return
         if cell.unit.family.sequence and is_late(cell, data, now):
+            self._complain(topic, route, "its 'sequence' is lower than one already heard")
             return
         is_word = type(raw) is str and source.conversion.type != NUMBER
         if is_word and raw in tap.meanings:
@@ -74,6 +75,8 @@ class Listener:
                 value = source.conversion.apply(raw, cell.value, self._objects)
             except ValueError as error:
                 self._complain(topic, route, f"{cell.key}: {error}", tap)
+                if not retained:
+                    ledger.outdate(cell, now)
                 return
             if is_word and len(tap.meanings) < _MOST_MEANINGS and len(raw) < 100:
                 tap.meanings[raw] = value
@@ -89,7 +92,8 @@ class Listener:
 
     def _announce(self, topic: str, route: Route, data: Json, retained: bool) -> None:
         for gate, entry, path in route.gates:
-            raw = find(data, path)
+            # A last will is often bare though the device's other messages are JSON.
+            raw = data if type(data) is str else find(data, path)
             if isinstance(raw, dict):
                 raw = raw.get("state", raw.get("status", raw))
             if raw is MISSING or raw == "":
@@ -97,24 +101,32 @@ class Listener:
             online = word(raw) in entry.online if entry.online else _PRESENCE.get(word(raw))
             if online is None:
                 advice = "list what means online under 'online'"
+                advice = "choose a part of it with 'path'" if type(raw) is dict else advice
                 self._complain(topic, route, f"{quote(raw)} is not online or offline; {advice}")
             else:
-                self._ledger.announce(gate, online, retained)
+                self._ledger.announce(gate, online, retained, is_report=bool(route.taps))
 
     def _look_for_slips(self, topic: str, route: Route, data: Json) -> None:
-        """Devices often leave keys out, so one is missed aloud only if another is nearly it."""
+        """Devices often leave keys out, so one is missed aloud only if another is nearly it.
+
+        Or else if the first message of its topic has nothing at all that is mapped.
+        """
         if not (route.taps or route.gates or route.has_replies):
             self._complain(topic, route, route.nothing)
+        is_barren = not (route.gates or route.has_replies) and all(
+            tap.wanted is MISSING and find(data, tap.path) is MISSING for tap in route.taps
+        )
         used = {tap.path[:end] for tap in route.taps for end in range(1, len(tap.path) + 1)}
+        slips: dict[Tap, str] = {}
         for tap in route.taps[:100]:
             for end, step in enumerate(tap.path):
                 inside = find(data, tap.path[:end])
                 if type(inside) is dict and step not in inside:
                     hint = suggest(step, (k for k in inside if (*tap.path[:end], k) not in used))
-                    if hint.endswith("?"):
-                        self._complain(
-                            topic, route, f"{tap.cell.key}: it has no '{step}'{hint}", tap
-                        )
+                    slips[tap] = f"{tap.cell.key}: it has no '{step}'{hint}"
+        likely = [tap for tap, slip in slips.items() if slip.endswith("?")]
+        for tap in likely or list(slips)[:is_barren]:
+            self._complain(topic, route, slips[tap], tap)
 
     def _complain(self, topic: str, route: Route, reason: str, about: object = None) -> None:
         """A device that repeats itself is traced once."""

@@ -40,10 +40,10 @@ def decode(payload: bytes) -> Json:
 
 def read_path(text: str, known: list[str]) -> tuple[Template, ...]:
     """`a.b`, `a[0]`, `a.0` or `a["b.c"]`, perhaps after JSONPath's `$.`"""
-    steps, at = [], int(text.startswith(("$.", "$[")))
+    steps, at = [], int(text == "$" or text.startswith(("$.", "$[")))
     while at < len(text):
         found = _STEP.match(text, at)
-        if found is None or found[4] == "*":
+        if found is None or found[4] == "*" or found[0].startswith(("{{", "/")):
             raise WordingError('write a path as in ENERGY.Power, rows[0].t or a["b.c"]', at)
         try:
             steps.append(read_plain(found[found.lastindex or 0], known))

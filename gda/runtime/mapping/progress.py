@@ -43,10 +43,10 @@ class Progress:
         is_needed = at_first is None and not (command.until or is_recalled)
         self._was_undone = at_first is False or is_needed
         exact = [fact for fact in effects if fact[0] not in self._gradual or at_first]
-        self._is_all_there_is = bool(self._aims) and len(self._aims) == len(exact)
+        self.is_all_there_is = bool(self._aims) and len(self._aims) == len(exact)
         """The action does nothing but bring about what the device can show."""
         self._was_sound = self.holds(command.fails) is False
-        self._was_moving = False
+        self._was_moving = self._has_gap = False
         self.has_begun = False
 
     def follow(self) -> None:
@@ -56,6 +56,13 @@ class Progress:
         self._was_sound = self._was_sound or self.holds(command.fails) is False
         self._was_moving = self._was_moving or self.holds(command.stopped) is False
         self.has_begun = self.has_begun or self._is_seen(command.busy, self.serial)
+        if self._has_gap and self.looks_done() is False and not self.holds(command.fails):
+            live = [cell for cell in self._ending_cells() if cell not in self._ledger.held]
+            self._has_gap = not self._are_fresh(live)
+
+    def lose_thread(self) -> None:
+        """It may have failed unheard, so its end shows nothing unless it is first seen to go on."""
+        self._has_gap = bool(self._command.fails or self._command.failure)
 
     def holds(self, condition: Condition | None) -> bool | None:
         """By what was last heard, however old."""
@@ -77,17 +84,17 @@ class Progress:
         command = self._command
         if not (self._is_seen(command.until, self.serial) if command.until else self._has_aims()):
             return False
+        if self._has_gap and not self.has_all_effects():
+            return False
         if command.busy:
             return self.has_begun
         return self._was_undone or self.has_all_effects()
 
     def has_all_effects(self) -> bool:
-        return self._is_all_there_is and self._has_aims()
+        return self.is_all_there_is and self._has_aims()
 
     def is_undone(self) -> bool:
-        until = self._command.until
-        cells = self._ledger.census.judge(until, self._args)[1] if until else list(self._aims)
-        return self.looks_done() is False and self._are_fresh(cells)
+        return self.looks_done() is False and self._are_fresh(self._ending_cells())
 
     def has_failed(self, heard_by: float) -> bool:
         """A fault from before counts only if it is still reported once the command has arrived."""
@@ -110,6 +117,10 @@ class Progress:
         judge = self._ledger.census.judge
         watched = [cell for c in self._conditions for cell in judge(c, self._args)[1]]
         return list(dict.fromkeys([*watched, *self._aims]))
+
+    def _ending_cells(self) -> list[Cell]:
+        until = self._command.until
+        return self._ledger.census.judge(until, self._args)[1] if until else list(self._aims)
 
     def _has_aims(self) -> bool:
         shown = all(self._ledger.shows(cell, value) for cell, value in self._aims.items())

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from gda.errors import InputError, Problem
+from gda.knowledge.dependencies import involved
 from gda.knowledge.facts import FactSetter
 from gda.knowledge.lines import MAX_PROBLEMS, LineReader
 from gda.knowledge.model import Model
@@ -33,6 +34,7 @@ def read_device(spec: MappingSpec, document: Mapping[str, Any], model: Model) ->
             except InputError as error:
                 problems += error.problems
     mapped = {source.head.name for reader in readers for source in reader.family.sources}
+    mapped |= {reader.family.online.name for reader in readers if reader.family.online}
     for reader in () if problems else readers:
         for key, command in reader.spec.actions.items():
             try:
@@ -44,6 +46,7 @@ def read_device(spec: MappingSpec, document: Mapping[str, Any], model: Model) ->
     for reader in readers:
         reader.finish()
     _refuse_echoes(readers)
+    _refuse_undeclared(readers, model)
     topics = [topic for reader in readers for topic in reader.filters]
     families = [reader.family for reader in readers]
     return partial(MappedDevice, Wiring(families, topics, _presumed(lines, mapped), spec.native))
@@ -55,6 +58,21 @@ def _refuse_echoes(readers: list[EntryReader]) -> None:
         for route in [route for shape, route in reader.published if shape in heard]:
             message = "this topic is also listened to, so the agent would hear itself as the device"
             raise reader.lines.error(route, f"{message}; use the device's command topic")
+
+
+def _refuse_undeclared(readers: list[EntryReader], model: Model) -> None:
+    """The agent repeats these unless told not to, which only a device with ids can make safe."""
+    last = [work for method in model.methods.values() for work in method.finally_]
+    roles: dict[object, str] = dict.fromkeys(involved(model, *last), "may run in a clean-up")
+    roles |= {call.action: "is a rule's 'do'" for rule in model.rules.values() for call in rule.do}
+    for reader in readers:
+        for key, command in zip(reader.spec.actions, reader.family.commands, strict=True):
+            if (action := command.action) in roles and action.repeatable is None:
+                message = (
+                    f"'{action.name}' {roles[action]}, and its device has no ids; give the action"
+                    " 'repeatable: true' if twice does no harm, or else 'repeatable: false'"
+                )
+                raise reader.lines.error((*reader.route, "actions", key), message, key=True)
 
 
 def _presumed(lines: LineReader, mapped: set[str]) -> frozenset[Fact]:

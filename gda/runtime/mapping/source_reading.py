@@ -24,6 +24,9 @@ def read_source(reader: EntryReader, spec: FactSpec, route: Route) -> Source:
         if not any(name in part.names for part in parts):
             message = f"nothing tells which ${name} it is; use it in the topic, 'path' or 'match'"
             raise lines.error((*route, "fact"), message)
+    if heard.match and heard.match.is_json and not heard.path:
+        message = "'match' only chooses the messages; say with 'path' where the value is"
+        raise lines.error((*route, "match"), message, key=True)
     get = reader.outgoing(spec.get, (*route, "get"), head.types) if spec.get else None
     conversion = _conversion(reader, spec, route, lines.vocabulary.variables[head.name].value)
     # An event that is retained happened long ago.
@@ -42,6 +45,9 @@ def _conversion(reader: EntryReader, spec: FactSpec, route: Route, type_: str) -
         if key in spec.model_fields_set and type_ != NUMBER and not side:
             message = f"'{key}' needs a variable with 'value: number', or 'above' or 'below'"
             raise lines.error((*route, key), message, key=True)
+
+    if spec.scale == 0:
+        raise lines.error((*route, "scale"), "this would make every reading the same")
 
     def value(text: str, *place: str) -> Value:
         with lines.at(*route, *place):

@@ -23,6 +23,13 @@ def precedes(a: Json, b: Json) -> bool:
     return a is not None and b is not None and (type(a) is str) == (type(b) is str) and a < b
 
 
+def is_news(stamp: float | str | None, latest: float | str | None) -> bool:
+    """A counter has to have risen. A clock that counts whole seconds need not have ticked."""
+    if stamp is None or stamp != latest:
+        return not precedes(stamp, latest)
+    return "." not in stamp if isinstance(stamp, str) else 1e9 < stamp < 1e10 and stamp % 1 == 0
+
+
 def advance(unit: Unit, data: Json) -> None:
     stamp = stamp_of(unit.family, data)
     if stamp is not None and not precedes(stamp, unit.stamp):

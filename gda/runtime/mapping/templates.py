@@ -17,7 +17,7 @@ Texts: TypeAlias = Mapping[str, str]
 _HOLE = r"\$(?:\$|\{([^{}]+)\}|(\w+(?:-\w+)*))"
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
-_NOT_IN_TOPICS = re.compile(r"[+#\x00-\x1f\x7f-\x9f]")
+_NOT_IN_TOPICS = re.compile(r"[+#\x00-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff]")
 
 
 class Hole(NamedTuple):
@@ -51,6 +51,9 @@ def read_topic(text: str, known: Collection[str], heard: bool) -> Template:
             raise WordingError(f"this topic cannot have {found[0]!r} in it{advice}", at)
     if not 0 < len(text) <= 1000:
         raise WordingError("a topic has from 1 to 1,000 characters")
+    for found in re.finditer(r"(?<!\$)\{+ *([\w-]+) *\}", text):
+        if found[1] in known:
+            raise WordingError(f"write ${found[1]}, or ${{{found[1]}}}", found.start())
     return read_plain(text, known)
 
 
