@@ -309,6 +309,14 @@ class TestEndingByReply:
         room.wait(1)
         assert (room.status(second), len(room.sent("dose"))) == ("running", 2)
 
+    def test_other_chatter_does_not_hide_that_a_reply_may_be_doubled(self):
+        room = home(DOSE)
+        room.say("dosed", "ok")
+        for _ in range(100):
+            room.say("dosed", "busy")
+        room.do("dose")
+        assert room.sent("dose") == []
+
     def test_one_that_is_cancelled_while_it_waits_its_turn_is_never_sent(self):
         room = home(DOSE)
         room.do("dose")

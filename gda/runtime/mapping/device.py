@@ -66,9 +66,9 @@ class MappedDevice(Device):
     def receive(self, topic: str, payload: bytes, retained: bool) -> None:
         data = self._listener.take(topic, payload, retained)
         if data is not MISSING:
-            self._replies.note(self.port.now(), topic, data)
+            self._replies.note(self.port.now(), len(payload), topic, data)
             # One message ends one action. Of two, the later is an abort, which is answered first.
-            if jobs := [job for job in self._jobs.values() if job.would_hear(topic, data)]:
+            if jobs := [job for job in self._jobs.values() if job.ear.hears(topic, data)]:
                 jobs[-1].hear(topic, data, is_shared=len(jobs) > 1)
         if self._ledger.stirred:
             self._settle()
@@ -97,9 +97,9 @@ class MappedDevice(Device):
         is_checked = action.repeatable and job.progress.is_all_there_is
         now, alarms = self.port.now(), self._ledger.alarms
         is_patient = may_wait and not is_checked and action.name not in self._urgent
-        if is_patient and (until := self._replies.owed_until(job)) > now:
+        if is_patient and (until := self._replies.owed_until(job.ear)) > now:
             alarms.set(id_, min(until, now + job.delay), partial(self.start, id_, action, args))
-        elif is_patient and (until := self._replies.echoes_until(job, now)) > now:
+        elif is_patient and (until := self._replies.echoes_until(job.ear, now, job.delay)) > now:
             alarms.set(id_, until, partial(self.start, id_, action, args, False))
         else:
             self._jobs[id_] = job
@@ -175,6 +175,5 @@ class MappedDevice(Device):
         return Job(self._ledger, command, unit, texts, progress, partial(self._end, id_))
 
     def _end(self, id_: str, status: str, reason: str | None, **news: Json) -> None:
-        if (job := self._jobs.pop(id_)).runs_until > self.port.now():
-            self._replies.expect(job, self.port.now())
+        self._replies.expect(self._jobs.pop(id_).ear, self.port.now())
         self.conclude(id_, status, reason, **news)

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Set
+from collections.abc import Callable
 
 from gda.knowledge.values import Json
-from gda.runtime.devices.filters import covers
 from gda.runtime.mapping.cells import Doubt, Unit
 from gda.runtime.mapping.ledger import Ledger
-from gda.runtime.mapping.payloads import MISSING, pick, quote, word
+from gda.runtime.mapping.payloads import MISSING, quote
 from gda.runtime.mapping.progress import Progress
-from gda.runtime.mapping.stamps import advance, is_news, stamp_of
+from gda.runtime.mapping.replies import Ear
+from gda.runtime.mapping.stamps import advance
 from gda.runtime.mapping.templates import Texts
-from gda.runtime.mapping.wiring import Command, Incoming
+from gda.runtime.mapping.wiring import Command
 
 _STARTING = 5
 """So many times its `delay` is how long a device may take to become `busy`."""
 _RAREST_POLL = 4
-_NOT_DONE = frozenset(["null", "false"])
-_NO_FAULT = _NOT_DONE | {"", "0", "none", "no", "off", "ok", "[]", "{}"}
 
 
 class Job:
@@ -37,18 +35,10 @@ class Job:
         self._ledger, self._command, self._unit, self._texts = ledger, command, unit, texts
         self.progress, self._conclude = progress, conclude
         self.delay = self._pause = unit.family.delay
-        self._started, self._stamp = ledger.port.now(), unit.stamp
-        self._has_reply = self._is_cancelled = self._is_in_dark = False
+        self._started, self.ear = ledger.port.now(), Ear(command, unit, texts)
+        self._is_cancelled = self._is_in_dark = False
         self._stop: tuple[int, float] | None = None
         """The serial and the time at which the cancel message went out."""
-        self.runs_until = -math.inf
-        """If it was given up but not stopped, how long its reply may still come."""
-
-    @property
-    def awaits(self) -> object:
-        """It is the same for two actions whose replies cannot be told apart."""
-        reply = self._command.reply
-        return reply and (reply.topic.fill(self._texts), reply.aim(self._texts))
 
     def start(self) -> None:
         command = self._command
@@ -84,24 +74,18 @@ class Job:
             # A quick action is about to say how it ended, which is better than not knowing.
             self._after("stop", self._started + self.delay - self._ledger.port.now(), self._let_go)
 
-    def would_hear(self, topic: str, data: Json) -> bool:
-        if self._pick(self._command.failure, _NO_FAULT, topic, data) is not MISSING:
-            return True
-        is_reply = self._pick(self._command.reply, _NOT_DONE, topic, data) is not MISSING
-        return is_reply and not self._has_reply
-
     def hear(self, topic: str, data: Json, is_shared: bool) -> None:
-        """Take a message that it `would_hear`, as another action would too if it `is_shared`."""
+        """Take a message that its ear `hears`, as another action would too if it `is_shared`."""
         advance(self._unit, data)
-        if (said := self._pick(self._command.failure, _NO_FAULT, topic, data)) is not MISSING:
+        if (said := self.ear.failure(topic, data)) is not MISSING:
             self._end("failed", f"{self._unit.title} says {quote(said, 200)}", uncertain=is_shared)
         else:
-            self._has_reply = True
+            self.ear.has_reply = True
             self.look()
 
     def look(self) -> None:
         command, progress = self._command, self.progress
-        is_answered = self._has_reply or self._is_in_dark or not command.reply
+        is_answered = self.ear.has_reply or self._is_in_dark or not command.reply
         progress.follow()
         if self._unit.is_offline:
             self._end("failed", self._unit.absence, uncertain=True)
@@ -110,7 +94,7 @@ class Job:
         elif command.fails and progress.has_failed(self._started + self.delay):
             reason = f"{self._unit.title} reports {progress.text(command.fails)}"
             self._end("failed", reason, uncertain=self._is_in_dark, is_over=True)
-        elif (self._has_reply and not command.until) or (is_answered and progress.is_done()):
+        elif (self.ear.has_reply and not command.until) or (is_answered and progress.is_done()):
             self._end("succeeded")
 
     def _look_for_stop(self, serial: int, sent: float) -> None:
@@ -119,7 +103,7 @@ class Job:
         if progress.has_all_effects() and not self._command.busy and progress.is_done():
             self._end("succeeded")
         elif progress.has_stopped(serial, sent + self.delay):
-            is_sure = progress.is_undone() and not (self._has_reply and not self._command.until)
+            is_sure = progress.is_undone() and not (self.ear.has_reply and not self._command.until)
             self._end("cancelled", uncertain=not is_sure, is_over=True)
 
     def _send_stop(self) -> None:
@@ -139,8 +123,8 @@ class Job:
         if now < limit and self.progress.holds(command.stopped) is False:
             self._after("stop", self.delay, self._let_go)
             return
-        if command.reply and not (command.cancel or self._has_reply):
-            self.runs_until = self._started + command.action.timeout
+        if command.reply and not (command.cancel or self.ear.has_reply):
+            self.ear.owed_until = self._started + command.action.timeout
         self._end("cancelled", uncertain=True)
 
     def _poll(self) -> None:
@@ -193,7 +177,7 @@ class Job:
             elif not (is_fresh and ledger.shows(cell, effect)):
                 settled = now if self._command.confirms else now + self.delay
                 ledger.suspect(cell, Doubt(settled, effect))
-        if uncertain and not self._has_reply and self._command.reply:
+        if uncertain and not self.ear.has_reply and self._command.reply:
             self._unit.stamp = None  # Its count may have restarted, and the reply seemed late.
         for alarm in "poll", "review", "stop":
             ledger.alarms.clear((self, alarm))
@@ -202,12 +186,3 @@ class Job:
 
     def _after(self, name: str, seconds: float, ring: Callable[[], None]) -> None:
         self._ledger.alarms.set((self, name), self._ledger.port.now() + seconds, ring)
-
-    def _pick(self, heard: Incoming | None, denials: Set[str], topic: str, data: Json) -> Json:
-        """`{"error": null}` is no failure, unless `match` asks for just that."""
-        if heard is None or not covers(heard.topic.fill(self._texts), topic):
-            return MISSING
-        if not is_news(stamp_of(self._unit.family, data), self._stamp):
-            return MISSING
-        said = pick(data, *heard.aim(self._texts))
-        return MISSING if heard.match is None and word(said) in denials else said
