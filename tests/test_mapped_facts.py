@@ -389,6 +389,16 @@ class TestObjectsThatComeAndGo:
         assert room.observed == [{"moisture east": 2}]
         assert "moisture east" not in room.sense()
 
+    def test_a_forgotten_object_leaves_nothing_behind(self):
+        room = garden(MOISTURE, more="availability: beds/$bed/lwt")
+        room.say("beds/north/lwt", "offline")
+        room.beliefs.remove({"north"})
+        room.wait(0)
+        room.model.vocabulary.add_object(room.beliefs, "north", "bed")
+        room.wait(0)
+        room.say("beds/north", 2)
+        assert room["moisture north"] == 2
+
     def test_a_new_object_is_asked_after_and_until_then_its_facts_are_unknown(self):
         room = garden(f"{DRY}, get: beds/$bed/get")
         room.model.vocabulary.add_object(room.beliefs, "east", "bed")

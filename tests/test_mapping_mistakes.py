@@ -44,6 +44,11 @@ LIT = "facts: [{fact: lit $room, topic: a/$room}], "
         (LIT + "actions: {light: {topic: 'b/^{room}'}}", "write $room"),
         (LIT + "actions: {light: {topic: b}, ^light den: {topic: c}}", "narrower one first"),
         (LIT + "actions: {light: {topic: b, let: {^id: 3}}}", "has a value already"),
+        (
+            "names: {hall: 1.1, den: 1.10}, actions: {light: {topic: a, reply: {topic: b,"
+            " match: ^$room}}}",
+            "cannot tell '1.1' from '1.10'",
+        ),
         (LIT + "names: {hall: ^den}", "'den' has this name already"),
         (LIT + "names: {^hal: Hall}", "did you mean 'hall'?"),
         (LIT + "names: {^Big Hall: hall}", "write 'hall: Big Hall'"),

@@ -138,8 +138,11 @@ class Census:
             state.set(fact, self.beliefs.get(fact))
             if cell in cell.unit.cells:
                 cell.unit.cells.remove(cell)
+        left: set[Gate] = set()
         for family, args in list(self.units):
             if not state.has_objects_of(("", *args)):
                 unit = self.units.pop((family, args))
                 for gate in unit.gates:
                     gate.units.remove(unit)
+                    left.add(gate)
+        self.gates = {key: g for key, g in self.gates.items() if g.units or g not in left}

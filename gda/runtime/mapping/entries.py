@@ -78,6 +78,8 @@ class EntryReader:
             path = read_path(spec.path or "", list(types))
         with lines.at(*route, "match"):
             wanted = None if match is None else templates.read_payload(match, types)
+        for param in wanted.names if wanted else ():
+            self._refuse_lookalikes(types[param], (*route, "match"))
         self.filters += names.filters(topic, types, lines.objects)
         self.heard.append(_shape(topic, types))
         return Incoming(topic, names.regex(topic), path, wanted)
@@ -121,6 +123,14 @@ class EntryReader:
                 message = "this name goes into a topic, which cannot have '+' or '#' in it"
                 raise self.lines.error((*self.route, "names", name), message)
         return topic
+
+    def _refuse_lookalikes(self, type_: str, route: Route) -> None:
+        objects, seen = self.lines.objects, dict[str, str]()
+        for name in objects.members(type_) if type_ in self.lines.vocabulary.parents else ():
+            text = self.family.names.text(name)
+            if (other := seen.setdefault(word(text), text)) != text:
+                why = "it goes by the value of a number, and letter case makes no difference"
+                raise self.lines.error(route, f"this cannot tell '{other}' from '{text}': {why}")
 
     def _names(self) -> Names:
         lines, taken = self.lines, dict[tuple[str, str], str]()
