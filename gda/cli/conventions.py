@@ -17,6 +17,9 @@ class Exit(IntEnum):
     NO_BROKER = 4
 
 
+_YOUNG_OBJECTS = 10_000
+
+
 def status_of(error: Exception) -> Exit:
     from gda.errors import BrokerError, InputError
 
@@ -65,8 +68,11 @@ def echo_json(result: object) -> None:
 def run_async(work: Coroutine[Any, Any, _T], stop: Callable[[], None] | None = None) -> _T:
     """Run on a selector loop, as the MQTT client needs, with the usual signals calling `stop`."""
     import asyncio
+    import gc
     import signal
 
+    # Waiting messages are no garbage, but a backlog of them would keep the collector busy.
+    gc.set_threshold(_YOUNG_OBJECTS)
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
         loop = runner.get_loop()
         # A closed terminal is a stop like any other, unless nohup has said to ignore it.

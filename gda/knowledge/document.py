@@ -106,7 +106,7 @@ def _advise(error: yaml.MarkedYAMLError, line: str) -> str:
         advice = f"nothing may be nested more than {MAX_DEPTH} deep"
     elif line.lstrip().startswith("```"):
         advice = "remove the code fence"
-    elif call := respell_call(line):
+    elif call := respell_call(line[:500]):
         advice = call
     elif re.search(r"[\[,-]\s*!", line):
         advice = "write 'not', as in 'not leak'"

@@ -42,7 +42,8 @@ class Keeper:
             self._memory.stopping = self._cycle.stopping
             if rows := self._memory.changes(now, now >= self.due):
                 self._write(rows)
-            self._set_due(now)
+            if rows or self.due > now + _BELIEFS_WAIT:
+                self._set_due(now)
         return commands if self.error is None else self._without_promises(commands)
 
     def catch_up(self, now: float) -> None:

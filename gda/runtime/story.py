@@ -46,6 +46,8 @@ class Story:
 
     def __call__(self, entries: Sequence[e.Entry]) -> None:
         for entry in entries:
+            if type(entry.event) is e.Observed and not self._verbose:
+                continue  # These come by the thousand, and wording one takes a while.
             if isinstance(entry.event, e.RunStarted):
                 self._start = entry.time
             line = entry.event.tell()
