@@ -21,6 +21,10 @@ Sliced: TypeAlias = Generator[int, None, _T]
 """Work that yields how many nodes it has just spent, so that its driver can pause or drop it."""
 
 
+class Spare(int):
+    """Nodes that count towards a slice and not against the budget, as search may yet need that."""
+
+
 @dataclass(frozen=True)
 class Request:
     work: Work
@@ -44,7 +48,7 @@ def for_a_while(nodes: float, work: Sliced[_T]) -> Sliced[tuple[_T] | None]:
     try:
         while nodes > 0:
             spent = next(work)
-            nodes -= spent
+            nodes -= 0 if type(spent) is Spare else spent
             yield spent
     except StopIteration as end:
         return (end.value,)
@@ -76,12 +80,14 @@ class Planning:
 
     def advance(self, nodes: int) -> Plan | NoPlan | None:
         """The outcome, or `None` if it needs another slice."""
-        pause = min(self.nodes + nodes, self._budget)
+        pause = self.nodes + nodes
         try:
-            while self.nodes < pause:
+            while self.nodes < pause and self.nodes < self._budget:
                 spent = next(self._search)
                 if isinstance(spent, int):
                     self.nodes += spent
+                    if type(spent) is Spare:
+                        self._budget += spent
                 else:
                     self.best = spent
         except StopIteration as end:

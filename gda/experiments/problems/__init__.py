@@ -1,0 +1,1 @@
+"""Planning domains, each with a generator of problems."""
