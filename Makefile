@@ -22,6 +22,8 @@ bench: .venv/installed mosquitto
 	$(BIN)/python benchmarks/latency.py
 	$(BIN)/python benchmarks/inbound.py
 	$(BIN)/python benchmarks/fleet.py
+	$(BIN)/python benchmarks/faults.py
+	$(BIN)/python benchmarks/kills.py
 	$(BIN)/python benchmarks/simulators.py
 	$(BIN)/python benchmarks/missions.py
 	$(BIN)/python benchmarks/blocks.py

@@ -1,4 +1,7 @@
-"""Faults that have been reported of other executives in the field, one test each."""
+"""Faults that have been reported of other executives in the field, one test each.
+
+Two clients that share an id are in test_presence.py.
+"""
 
 import asyncio
 import time
