@@ -34,6 +34,7 @@ def test_a_failed_attempt_is_left_out():
     bench, examples = watched(gda.define(**LAMP))
     bench.finish({"plugged": True})
     bench.finish(status="failed")
+    bench.answer({"plugged": True, "fitted": False})
     bench.wait(5)
     bench.finish({"fitted": True})
     bench.finish({"lit": True, "plugged": True})
@@ -43,12 +44,14 @@ def test_a_failed_attempt_is_left_out():
     assert example.wanted[0][0].text(()) == "achieve lit, plugged"
 
 
-def test_after_a_setback_the_steps_start_again_where_the_model_bears_them_out():
-    knowledge = gda.define(**LAMP | {"goals": {"light": {"achieve": ["lit"]}}})
-    bench, examples = watched(knowledge)
+def test_the_steps_start_after_help_that_the_model_does_not_know():
+    actions = LAMP["actions"] | {"switch": {"pre": ["fitted"], "effects": ["lit"]}}
+    goals = {"light": {"achieve": ["lit"]}}
+    bench, examples = watched(gda.define(**LAMP | {"actions": actions, "goals": goals}))
     bench.finish({"plugged": True})
-    bench.finish({"fitted": True}, status="failed")
-    bench.wait(5)
+    bench.finish(status="failed")
+    bench.answer({"plugged": False, "fitted": True})
+    assert bench.last("command")["action"] == "switch"
     bench.finish({"lit": True})
     assert [(texts(e), e.start.get(("fitted",))) for e in examples] == [(["switch"], True)]
 
