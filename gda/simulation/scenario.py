@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gda.errors import WordingError, suggest
 from gda.knowledge.document import Route
@@ -20,6 +20,9 @@ from gda.knowledge.schedule import Schedule, read_moment
 from gda.knowledge.state import State
 from gda.knowledge.syntax import BOOLEAN, NUMBER, Const, Node, Params, free
 from gda.simulation.schema import ExpectSpec, SensorSpec, SimulationSpec, SurpriseSpec
+
+if TYPE_CHECKING:
+    from gda.simulation.games.game import Match
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,7 @@ class Scenario:
     expect: ExpectSpec
     always: Condition
     at_end: Condition
+    match: Callable[[int], Match] | None
 
 
 def build_scenario(
@@ -72,6 +76,11 @@ def build_scenario(
         with reader.at(*route, "expect", "actions", name, key=True):
             if name.split(" ")[0] not in model.actions:
                 raise WordingError(f"no action is called '{name}'{suggest(name, model.actions)}")
+    match = None
+    if spec.game or spec.opponent:
+        from gda.simulation.games.catalogue import read_game
+
+        match = read_game(reader, spec, route, truth)
     return Scenario(
         truth,
         tuple(surprises),
@@ -86,6 +95,7 @@ def build_scenario(
         spec.expect,
         read_closed(reader, spec.expect.always, (*route, "expect", "always"), "forall"),
         read_closed(reader, spec.expect.at_end, (*route, "expect", "at_end"), "forall"),
+        match,
     )
 
 

@@ -73,4 +73,6 @@ class SimulationSpec(Spec):
     initial: Lines = about("What is true at the start, where the agent believes otherwise.", [])
     sensors: dict[str, SensorSpec] = about("How variables are reported.", {})
     surprises: list[SurpriseSpec] = about("What happens, and when.", [])
+    game: Text | None = about("A game whose turns the actions play: `skirmish` or `domination`.")
+    opponent: Text | None = about("The script that plays the other side; else the seed picks one.")
     expect: ExpectSpec = section("What must hold for the run to pass.")

@@ -12,10 +12,13 @@ from gda.knowledge.formulas import Condition, Effects
 from gda.knowledge.model import Achieve, Action, Model
 from gda.knowledge.state import State
 from gda.knowledge.syntax import BOOLEAN, OBJECT, Binding, unify
-from gda.knowledge.values import Args, Fact, Json, Number, middle, words
+from gda.knowledge.values import Args, Fact, Json, Number, Value, middle, words
 from gda.simulation.instruments import Instruments
 from gda.simulation.scenario import Scenario, Surprise
 from gda.simulation.verdict import Verdict
+
+_TURN_LIMIT = 5.0
+"""Seconds that a game, once begun, waits for the agent's next action to end."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class World:
         self._counts: Counter[str] = Counter()
         self._changed: dict[Fact, None] = {}
         self._news: dict[str, Json] = {}
+        self.match = scenario.match(seed) if scenario.match else None
+        self._turn_ends = math.inf
         self.verdict.require(scenario.always, 0)
 
     def begin(self, action: Action, args: Args, now: float) -> Attempt:
@@ -74,6 +79,8 @@ class World:
         failure = attempt.failure or self._refusal(attempt.action, attempt.args)
         if failure is None:
             self._apply(attempt.action.effects, attempt.args, now)
+        if self.match:
+            self._play(() if failure else (attempt.action.name, *attempt.args), now)
         for event in self.model.events.values():
             if (args := self._match(event.probability, event.pre, {})) is not None:
                 self._apply(event.effects, args, now)
@@ -83,14 +90,17 @@ class World:
 
     def due(self) -> float:
         """The next time at which something is set to happen or to be reported."""
-        return min([self.instruments.due(), *self._next.values()])
+        return min([self.instruments.due(), self._turn_ends, *self._next.values()])
 
     @property
     def has_more(self) -> bool:
-        """Whether the scenario has timed surprises to come, other than endless ones."""
-        return any(self._left.get(surprise, math.inf) < math.inf for surprise in self._next)
+        """Whether the scenario has turns or timed surprises to come, other than endless ones."""
+        timed = (self._left.get(surprise, math.inf) for surprise in self._next)
+        return min([self._turn_ends, *timed]) < math.inf
 
     def tick(self, now: float) -> None:
+        while self._turn_ends <= now:
+            self._play((), self._turn_ends)
         while (
             self._next
             and self._next[surprise := min(self._next, key=self._next.__getitem__)] <= now
@@ -191,7 +201,16 @@ class World:
         self._news.setdefault("forget", []).append(name)
 
     def _apply(self, effects: Effects, args: Args, now: float) -> None:
-        changes = effects.changes(self.state, args, self._draw)
+        self._change(effects.changes(self.state, args, self._draw), now)
+
+    def _play(self, action: Args, now: float) -> None:
+        assert self.match
+        self.match.play(action)
+        self._turn_ends = math.inf if self.match.is_over else now + _TURN_LIMIT
+        facts = self.match.facts().items()
+        self._change({fact: value for fact, value in facts if self.state.get(fact) != value}, now)
+
+    def _change(self, changes: dict[Fact, Value], now: float) -> None:
         self.state.update(changes)
         self._changed |= dict.fromkeys(changes)
         self.verdict.require(self.scenario.always, now)

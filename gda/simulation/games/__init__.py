@@ -1,0 +1,1 @@
+"""Games for two, in which a script plays against the agent."""
