@@ -77,7 +77,7 @@ class Agent:
         if knowledge.learners:
             from gda.assembly import tuition
 
-            self.tuition = tuition.Tuition(knowledge)
+            self.tuition = tuition.Tuition(knowledge, self.options.preferences())
 
     def cycle(self) -> Cycle:
         """A new cycle, for feeding by hand."""

@@ -16,16 +16,18 @@ from gda.cycle.events import Entry
 from gda.cycle.settings import Follower, Phases
 from gda.knowledge.values import Json
 from gda.learning.learner import Learner, Terms
+from gda.planners.preferences import Preferences
 from gda.runtime.store import Store
 
 _SAVE_EVERY = 60.0
 
 
 class Tuition:
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: Knowledge, preferences: Preferences) -> None:
         assert knowledge.spec.learning
         self._knowledge, self._spec = knowledge, knowledge.spec.learning
         self.learners = [kind() for kind in knowledge.learners]
+        self._preferences = preferences
         self._store: Store | None = None
         self._saved = 0.0
 
@@ -38,9 +40,13 @@ class Tuition:
 
     def settings(self, is_simulated: bool) -> dict[str, Json]:
         """For the trace."""
-        names = [learner.name for learner in self.learners]
-        store = self._store.id if self._store else None
-        return {"learners": names, "store": store, **vars(self._terms(is_simulated))}
+        terms = self._terms(is_simulated)
+        return {
+            "learners": [learner.name for learner in self.learners],
+            "store": self._store.id if self._store else None,
+            "learns": terms.learns,
+            "explores": terms.explores,
+        }
 
     @contextmanager
     def stored(self, default: Path | None) -> Iterator[None]:
@@ -68,7 +74,7 @@ class Tuition:
 
     def _terms(self, is_simulated: bool) -> Terms:
         explores = is_simulated if self._spec.explore is None else self._spec.explore
-        return Terms(not self._spec.frozen, explores and not self._spec.frozen)
+        return Terms(not self._spec.frozen, explores and not self._spec.frozen, self._preferences)
 
 
 def _follow(learner: Learner, terms: Terms, core: Core) -> Follower | None:

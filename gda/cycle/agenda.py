@@ -21,6 +21,7 @@ from gda.cycle.lineup import Lineup
 from gda.cycle.output import Output
 from gda.cycle.ranking import Ranking
 from gda.expectations.kinds import Expectation
+from gda.knowledge.model import Call
 from gda.knowledge.state import State
 from gda.knowledge.syntax import OBJECT
 
@@ -66,7 +67,7 @@ class Agenda:
         identity, proposed = proposal.objective.identity(proposal.args), proposal.source in PROPOSED
         goal = None
         if proposed and identity in self._by_identity:
-            goal = next((g for g in self._by_identity[identity] if g.source != "clean-up"), None)
+            goal = next(filter(_takes_on_more, self._by_identity[identity]), None)
             if goal and goal.begun:
                 proposal.repeated = (proposal.name, proposal.args) in goal.proposals
         if goal is None:
@@ -308,3 +309,9 @@ class Agenda:
 
 def _limit(goal: Goal) -> float:
     return goal.deadline if goal.begun else min(goal.deadline, goal.start_by)
+
+
+def _takes_on_more(goal: Goal) -> bool:
+    """A task whose steps are all done has not seen to what calls for it only now."""
+    is_spent = isinstance(goal.objective.work, Call) and goal.plan and goal.step is None
+    return not (is_spent or goal.source == "clean-up")

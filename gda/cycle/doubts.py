@@ -40,18 +40,14 @@ def weigh(core: Core, goal: Goal, step: Step, protected: bool) -> bool | None:
             _count_as_done(core, goal, doubt)
         case None if protected and _is_moot(core, doubt):
             _count_as_done(core, goal, doubt)
+        case None if unseen and protected and _holds_on(core, goal, doubt, step):
+            return not goal.asked
         case _ if verdict == "did not run" or not may_do_harm(step, protected):
             goal.doubt = None
             return None
         case _ if doubt.witness:
             core.dispatcher.test_memory(doubt, goal.cause)
             return False
-        case None if unseen and core.out.now < doubt.waits_until:
-            return False
-        case None if unseen and protected and doubt.waits <= core.limits.retries:
-            # Other work counts on the clean-up, and a device is sure only after the timeout.
-            doubt.waits, doubt.waits_until = doubt.waits + 1, core.out.now + step.action.timeout
-            goal.asked.clear()
         case None if unseen:
             keys = ", ".join(f"'{' '.join(fact)}'" for fact in unseen[:5])
             reason = f"{step.text} may have run, and the robot does not report {keys}; {_ADVICE}"
@@ -60,6 +56,19 @@ def weigh(core: Core, goal: Goal, step: Step, protected: bool) -> bool | None:
         case _:
             core.agenda.move(goal, "failed", goal.cause, refusal(step))
     return True
+
+
+def _holds_on(core: Core, goal: Goal, doubt: Doubt, step: Step) -> bool:
+    """Whether a clean-up, which other work counts on, waits longer for a reading."""
+    is_coming = core.sensing.open and not core.sensing.trouble
+    if not (is_coming or may_do_harm(step, protected=True)):
+        return False
+    if core.out.now >= doubt.waits_until and doubt.waits <= core.limits.retries:
+        # A device with no ids is sure only after the timeout.
+        doubt.waits, doubt.waits_until = doubt.waits + 1, core.out.now + step.action.timeout
+        if not is_coming:
+            goal.asked.clear()
+    return core.out.now < doubt.waits_until
 
 
 def may_do_harm(step: Step, protected: bool) -> bool:

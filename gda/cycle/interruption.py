@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from gda.knowledge.evidence import support
+from gda.knowledge.model import Call
 from gda.knowledge.state import State
 from gda.knowledge.values import Fact, Value, agrees
 from gda.planners.plan import Plan
@@ -39,7 +40,8 @@ class Interruption:
         """
         own = {fact for effects in worked.values() for fact in effects}
         # A step that was being done again, after an earlier clean-up, is still to come.
-        worked = {step: effects for step, effects in worked.items() if step not in rest.steps}
+        ahead = set(map(_place, rest.steps))
+        worked = {step: effects for step, effects in worked.items() if _place(step) not in ahead}
 
         def found(*reliances: Reliance) -> list[Reliance]:
             parts = [replace(r, condition=part) for r in reliances for part in r.condition.split]
@@ -74,3 +76,9 @@ class Interruption:
         return replace(
             self.rest, steps=steps, cost=sum(s.action.price(state, s.args) for s in steps)
         )
+
+
+def _place(step: Step) -> object:
+    """A repair makes new steps for the same places in the methods under way."""
+    stage = step.todo and step.todo.stage
+    return (step.text, step.parent, stage.index) if stage and isinstance(stage.work, Call) else step

@@ -81,7 +81,11 @@ class Pursuit:
         if not waiting and not core.monitor.check(goal):
             return True
         if step is None and (stuck := [owed for owed in goal.owed if owed.status != "achieved"]):
-            core.agenda.move(goal, "failed", goal.cause, f"{stuck[0].name}: {stuck[0].reason}")
+            reason = f"{stuck[0].name}: {stuck[0].reason}"
+            if stuck[0].status == "blocked" and stuck[0].losses:  # Its device is away.
+                core.blocking.postpone(goal, reason)
+            else:
+                core.agenda.move(goal, "failed", goal.cause, reason)
             return True
         if step is None:
             self._verifier.conclude(goal)

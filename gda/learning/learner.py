@@ -13,6 +13,7 @@ from gda.cycle.settings import Phases
 from gda.knowledge.state import State
 from gda.knowledge.values import Json
 from gda.learning.episodes import Episode, Example
+from gda.planners.preferences import Preferences
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Terms:
 
     learns: bool
     explores: bool
+    preferences: Preferences
 
 
 class Learner(ABC):

@@ -88,6 +88,8 @@ class Keeper:
                 self._journal.note_halt()
             if isinstance(command, TellStatus):
                 kept += self._truthful(command)
+            elif isinstance(command, TellMode) and command.mode == "running":
+                pass  # The next run would not know of it.
             elif not isinstance(command, Start) or self._memory.is_protected(command.id):
                 kept.append(command)
         return kept

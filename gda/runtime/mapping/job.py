@@ -72,7 +72,11 @@ class Job:
             self._send_stop()
         else:
             # A quick action is about to say how it ended, which is better than not knowing.
-            self._after("stop", self._started + self.delay - self._ledger.port.now(), self._let_go)
+            command = self._command
+            is_blind = command.reply and not (command.action.repeatable or self.progress.effects)
+            patience = min(_STARTING * self.delay, command.action.timeout) if is_blind else 0
+            until = self._started + max(self.delay, patience)
+            self._after("stop", until - self._ledger.port.now(), self._let_go)
 
     def hear(self, topic: str, data: Json, is_shared: bool) -> None:
         """Take a message that its ear `hears`, as another action would too if it `is_shared`."""
