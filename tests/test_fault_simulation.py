@@ -28,6 +28,13 @@ def test_a_hundred_schedules_lose_nothing_repeat_nothing_and_claim_nothing_false
     assert len(faults) == 11, "some kind of fault never happened"
 
 
+@pytest.mark.parametrize(
+    "seed", [359, 743, 998, 1059, 1160, 1555, 1850, 2639, 3047, 6452, 7214, 7659, 8626, 9000]
+)
+def test_schedules_that_reach_rare_corners(seed):
+    assert not schedules.seeded(seed).play().violations
+
+
 @pytest.mark.parametrize("mission", [missions.VALVES, missions.LOBBY], ids=lambda m: m.name)
 def test_with_a_crash_at_any_write_a_robot_that_sends_boot_leaves_no_doubt(mission):
     stages = list(schedules.sweep(mission, Faults()))

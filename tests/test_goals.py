@@ -310,3 +310,22 @@ class TestOperator:
 
         assert bench.last("goal-status")["reason"] == "its deadline passed"
         assert bench.all("cancel")
+
+
+def test_a_surprise_at_the_last_step_of_a_task_calls_for_that_task_again():
+    knowledge = gda.define(
+        variables={"drips": {"value": "number"}},
+        actions={"wait-long": {"pre": ["drips = 0"]}, "mop": {}},
+        explanations={"leak": {"observed": ["drips > 0"]}},
+        rules={"dry": {"explanation": "leak", "goal": {"task": "mop", "priority": 1}}},
+        initial=["drips = 0"],
+        goals={"job": {"task": "wait-long"}},
+    )
+    bench = Bench(knowledge, expectations="state").connect()
+    bench.observe({"drips": 1})
+    bench.finish(status="cancelled")
+    bench.answer({"drips": 1})
+
+    bench.finish({"drips": 2})
+
+    assert bench.actions == ["wait-long", "mop", "mop"]

@@ -31,7 +31,11 @@ def weigh(core: Core, goal: Goal, step: Step, protected: bool) -> bool | None:
     if step.action.repeatable or not doubt.may_have_run:
         goal.doubt = None
         return None
-    unseen = [f for f in _signs(core, doubt) if not _is_seen(core, doubt, f)]
+    signs = _signs(core, doubt)
+    unseen = [fact for fact in signs if not _is_seen(core, doubt, fact)]
+    if protected and not signs:  # It may be moot.
+        present = filter(core.beliefs.exists, doubt.effects)
+        unseen = core.sensing.stale(present, max(core.beliefs.epoch, 1))
     if questions := [fact for fact in unseen if fact not in goal.asked]:
         goal.asked.update(questions)
         return not core.sensing.ask(questions, f"{step.text} may have run", goal.cause)
@@ -60,7 +64,8 @@ def weigh(core: Core, goal: Goal, step: Step, protected: bool) -> bool | None:
 
 def _holds_on(core: Core, goal: Goal, doubt: Doubt, step: Step) -> bool:
     """Whether a clean-up, which other work counts on, waits longer for a reading."""
-    is_coming = core.sensing.open and not core.sensing.trouble
+    # With a witness, nothing says that the robot has restarted, and the command was likely lost.
+    is_coming = core.sensing.open and not (core.sensing.trouble or doubt.witness)
     if not (is_coming or may_do_harm(step, protected=True)):
         return False
     if core.out.now >= doubt.waits_until and doubt.waits <= core.limits.retries:

@@ -48,7 +48,7 @@ class MappedLife(Life):
 
     def wait(self, until):
         # Alive and idle, it has taken in every reply so far, and has no excuse for doubting those.
-        while self.answered:
+        while self.answered and not self.disk_is_full:
             self._stage.record.unknowable.remove(self.answered.pop())
         if self.board.due() <= self.now():
             self.board.tick()

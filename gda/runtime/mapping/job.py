@@ -99,7 +99,13 @@ class Job:
             reason = f"{self._unit.title} reports {progress.text(command.fails)}"
             self._end("failed", reason, uncertain=self._is_in_dark, is_over=True)
         elif (self.ear.has_reply and not command.until) or (is_answered and progress.is_done()):
-            self._end("succeeded")
+            has_arrived = self.ear.has_reply or progress.was_undone or progress.has_begun
+            rest = 0 if has_arrived else self._started + self.delay - self._ledger.port.now()
+            if rest > 1e-6 and not command.action.repeatable:
+                # It was so already, and the next command must not overtake this one.
+                self._after("review", rest, self.look)
+            else:
+                self._end("succeeded")
 
     def _look_for_stop(self, serial: int, sent: float) -> None:
         """The stop may itself bring about what `until` asks for, or be what a reply is to."""

@@ -41,7 +41,7 @@ class Progress:
         at_first = self.looks_done()
         # Effects that have never been heard of are as the plan takes them to be: still to come.
         is_needed = at_first is None and not (command.until or is_recalled)
-        self._was_undone = at_first is False or is_needed
+        self.was_undone = at_first is False or is_needed
         exact = [fact for fact in effects if fact[0] not in self._gradual or at_first]
         self.is_all_there_is = bool(self._aims) and len(self._aims) == len(exact)
         """The action does nothing but bring about what the device can show."""
@@ -52,7 +52,7 @@ class Progress:
     def follow(self) -> None:
         """Take note of the states that it passes through."""
         command = self._command
-        self._was_undone = self._was_undone or self.looks_done() is False
+        self.was_undone = self.was_undone or self.looks_done() is False
         self._was_sound = self._was_sound or self.holds(command.fails) is False
         self._was_moving = self._was_moving or self.holds(command.stopped) is False
         self.has_begun = self.has_begun or self._is_seen(command.busy, self.serial)
@@ -88,7 +88,7 @@ class Progress:
             return False
         if command.busy:
             return self.has_begun
-        return self._was_undone or self.has_all_effects()
+        return self.was_undone or self.has_all_effects()
 
     def has_all_effects(self) -> bool:
         return self.is_all_there_is and self._has_aims()
