@@ -76,7 +76,7 @@ def _distances(cases: Cases, away: Knowledge, seed: int) -> tuple[float, float]:
     dice, levels, found = Random(f"probes {seed}"), (np.arange(20) + 0.5) / 20, []
     for _ in range(PROBES):
         state, start, to = _quarry.probe(away.model.initial, dice)
-        facts = cases.forecast("drive", (start, to), state).facts
+        facts = cases.forecast("drive", (start, to), state)
         slip = _quarry.slip_chance(state, to)
         overlap = min(facts[POSITION].chance(start), slip)
         overlap += min(facts[POSITION].chance(to), 1 - slip)

@@ -1,0 +1,143 @@
+"""The cases of one action: what is kept, what is trusted, and what is forgotten."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from gda.learning.cases.frames import Frame, Plain, Situation
+from gda.learning.cases.relevance import Column, column, relevant
+from gda.learning.cases.schema import CasesSpec
+from gda.learning.cases.views import Case, Row, View
+
+WHOLE = -1
+"""In place of an aspect: all those that are not numbers, together."""
+_FIRST_REVIEW, _SAMPLE = 16, 3000
+
+
+class CaseBase:
+    def __init__(self, frame: Frame, settings: CasesSpec) -> None:
+        self.frame, self.settings = frame, settings
+        self.cases: dict[Case, None] = {}
+        """The one that was seen longest ago comes first."""
+        self._chosen: dict[int, list[int]] = {}
+        """For each aspect, until the next review."""
+        self.seen, self.review_at, self.forgotten = 0, _FIRST_REVIEW, 0
+        self._alike: dict[tuple[Plain, ...], Case] = {}
+        """Since the last doubt, so that counting never blurs what came before one and after."""
+        self._views: dict[int, View] = {}
+        self._discrete = [i for i, aspect in enumerate(frame.aspects) if not aspect.is_number]
+        self._columns: tuple[list[Case], list[Column]] = [], []
+
+    def learn(self, case: Case) -> Iterator[tuple[int | None, int, int]]:
+        """Yields what follows: an aspect, how many cases are now trusted, and how many forgotten."""
+        self.keep(case)
+        self.seen += 1
+        for aspect, view in self._views.items():
+            if row := self._row(case, aspect):
+                view.add(row)
+        for aspect in list(case.doubts):
+            yield from self._reconsider(case, aspect)
+        if dropped := self.trim():
+            yield None, 0, dropped
+        if self.seen >= self.review_at:
+            self.review_at = self.seen + min(self.seen, self.settings.capacity) // 2
+            self._chosen.clear()
+            self._views.clear()
+
+    def keep(self, case: Case) -> None:
+        if case.doubts:
+            self._alike.clear()
+        elif (same := self._alike.setdefault((*case.situation, *case.outcomes), case)) is not case:
+            del self.cases[same]
+            same.count += case.count
+            case = same
+        self.cases[case] = None
+
+    def trim(self) -> int:
+        """A tenth goes at once, as the views then have to be made again."""
+        excess = len(self.cases) - self.settings.capacity
+        if excess <= 0:
+            return 0
+        excess += self.settings.capacity // 10
+        self.cases = dict.fromkeys(islice(self.cases, excess, None))
+        self._alike = {key: case for key, case in self._alike.items() if case in self.cases}
+        self._views.clear()
+        self.forgotten += excess
+        return excess
+
+    def view(self, aspect: int) -> View:
+        if aspect not in self._views:
+            frame = self.frame
+            parts = self._varying() if aspect == WHOLE else [aspect]
+            features = {i: frame.features[i].is_number for p in parts for i in self.matters(p)}
+            rows = [row for case in self.cases if (row := self._row(case, aspect))]
+            strict = [i for part in parts for i in frame.aspects[part].given]
+            is_number = aspect != WHOLE and frame.aspects[aspect].is_number
+            self._views[aspect] = View(rows, features, strict, is_number)
+        return self._views[aspect]
+
+    def _varying(self) -> list[int]:
+        return [i for i in self._discrete if self.view(i).has_changes]
+
+    def _row(self, case: Case, aspect: int) -> Row | None:
+        outcome: Any = case.outcomes[aspect]
+        if aspect == WHOLE:
+            outcome = tuple([case.outcomes[i] for i in self._discrete])
+        if outcome is None:
+            return None
+        return Row(case.situation, outcome, case.count, aspect not in case.doubts)
+
+    def matters(self, aspect: int) -> list[int]:
+        if aspect not in self._chosen:
+            self._chosen[aspect] = self._review(aspect)
+        return self._chosen[aspect]
+
+    def _review(self, aspect: int) -> list[int]:
+        features, (_, is_number, given) = self.frame.features, self.frame.aspects[aspect]
+        if self.frame.is_named:
+            return [*given, *[i for i, feature in enumerate(features) if feature.rank == 0]]
+        seen = (case for case in reversed(self.cases) if case.outcomes[aspect] is not None)
+        # Each as often as it was seen, but so that common ones leave room for the rest.
+        most = max(_SAMPLE // max(len(self.cases), 1), 1)
+        sample = [case for case in islice(seen, _SAMPLE) for _ in range(min(case.count, most))]
+        outcomes = [case.outcomes[aspect] for case in sample]
+        if len(set(outcomes)) < 2:
+            return list(given)
+        if sample != self._columns[0]:
+            values = zip(*[case.situation for case in sample], strict=True)
+            self._columns = sample, [column(v, f.is_number) for v, f in zip(values, features, strict=True)]
+        return relevant(features, self._columns[1], given, outcomes, is_number)
+
+    def _reconsider(self, latest: Case, aspect: int) -> Iterator[tuple[int, int, int]]:
+        """Trust a doubted outcome that keeps coming. If it has become the rule, forget the rest."""
+        settings, way = self.settings, latest.doubts[aspect]
+        similar = self._similar(latest.situation, aspect)
+        alike, span = list[Case](), 0
+        for case in similar:
+            span += case.count
+            if span > settings.patience / settings.improbable:
+                return
+            if case.doubts.get(aspect) == way:
+                alike.append(case)
+                if len(alike) == settings.patience:
+                    break
+        else:
+            return
+        outdated = list(similar) if span <= 2 * settings.patience else []
+        for case in outdated:
+            case.outcomes[aspect] = None
+        for case in alike + outdated:
+            case.doubts.pop(aspect, None)
+        self._alike.clear()
+        self._views.clear()
+        yield aspect, len(alike), sum(case.count for case in outdated)
+
+    def _similar(self, situation: Situation, aspect: int) -> Iterator[Case]:
+        """The latest first."""
+        key = self.view(aspect).key
+        own = key(situation)
+        for case in reversed(self.cases):
+            if case.outcomes[aspect] is not None and key(case.situation) == own:
+                yield case

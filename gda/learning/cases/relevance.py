@@ -1,0 +1,126 @@
+"""Which features an outcome depends on.
+
+A feature is taken if cases that are alike in it are also alike in what the features so far leave
+unexplained. The test is Zheng's, which does not take the noise to be the same everywhere.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gda.learning.cases.distributions import terms
+from gda.learning.cases.frames import Feature, Plain
+from gda.learning.cases.nearest import Floats, Ints
+
+_SIGNIFICANT = 5.0
+"""In standard deviations. Dozens of features are tried, and again at every review."""
+_MOST_FEATURES, _MOST_NUMBERS, _MOST_OUTCOMES = 8, 4, 8
+_BINS = 0.25, 0.5, 0.75
+_CASES_A_TERM = 6
+
+
+class Column(NamedTuple):
+    groups: Ints
+    """Equal values, or for a number, quartiles."""
+    exact: Ints
+    """What similar cases must share: the value, or whether a number is known."""
+    numbers: Floats | None
+
+
+def column(values: Sequence[Plain], is_number: bool) -> Column:
+    if not is_number:
+        known = {value: code for code, value in enumerate(dict.fromkeys(values))}
+        codes = np.fromiter(map(known.__getitem__, values), np.intp, len(values))
+        return Column(codes, codes, None)
+    numbers = np.array(values, float)
+    unknown = np.isnan(numbers)
+    rest = np.sort(numbers[~unknown])
+    if not len(rest) or rest[0] == rest[-1]:
+        return Column(unknown.astype(np.intp), unknown.astype(np.intp), None)
+    edges = rest[(np.array(_BINS) * len(rest)).astype(int)]
+    groups = np.searchsorted(edges, numbers)
+    if edges[0] == edges[-1]:  # Most are equal, so tell those from the ones on either side.
+        groups += np.searchsorted(edges, numbers, "right")
+    scaled = np.where(unknown, 0, (numbers - rest.mean()) / rest.std())
+    return Column(np.where(unknown, 0, groups + 1), unknown.astype(np.intp), scaled)
+
+
+def relevant(
+    features: Sequence[Feature],
+    columns: Sequence[Column],
+    given: Sequence[int],
+    outcomes: Sequence[Plain],
+    is_number: bool,
+) -> list[int]:
+    """The given features, and those that help."""
+    if is_number:
+        targets = np.array([outcomes], float)
+    else:
+        codes = column(outcomes, False).groups
+        targets = (np.argsort(-np.bincount(codes))[:_MOST_OUTCOMES, None] == codes).astype(float)
+        targets = targets[:1] if len(targets) == 2 else targets
+    chosen = list(given)
+    untried = [i for i, c in enumerate(columns) if i not in given and np.ptp(c.groups)]
+    while len(chosen) - len(given) < _MOST_FEATURES:
+        cells, errors = _unexplained([columns[i] for i in chosen], targets)
+        has_room = sum(columns[i].numbers is not None for i in chosen) < _MOST_NUMBERS
+        for rank in 0, 1:
+            gains = {
+                i: gain
+                for i in untried
+                if features[i].rank == rank
+                and (has_room or columns[i].numbers is None)
+                and (gain := _gain(columns[i], cells, errors))
+            }
+            if gains:
+                break
+        else:
+            break
+        chosen.append(max(gains, key=gains.__getitem__))
+        untried.remove(chosen[-1])
+    # An early choice may only have stood in for later ones.
+    for i in chosen[len(given) : -1]:
+        if not _gain(columns[i], *_unexplained([columns[j] for j in chosen if j != i], targets)):
+            chosen.remove(i)
+    return chosen
+
+
+def _unexplained(columns: Sequence[Column], targets: Floats) -> tuple[Ints, Floats]:
+    """Each case's cell, and its distance from a surface that is fitted to that cell."""
+    cells = np.zeros(targets.shape[1], np.intp)
+    for each in columns:
+        cells = _cross(cells, each.exact)
+    numbers = [each.numbers for each in columns if each.numbers is not None]
+    points, errors = np.reshape(numbers, (len(numbers), len(cells))), np.zeros(targets.shape)
+    for rows in np.split(np.argsort(cells), np.cumsum(np.bincount(cells))[:-1]):
+        if len(rows) > 1:
+            basis, own = terms(points[:, rows], len(rows) / _CASES_A_TERM).T, targets[:, rows].T
+            errors[:, rows] = (own - basis @ np.linalg.lstsq(basis, own, rcond=1e-9)[0]).T
+    errors[np.abs(errors) < 1e-7 * np.abs(targets).max()] = 0
+    return cells, errors
+
+
+def _gain(candidate: Column, cells: Ints, errors: Floats) -> float:
+    """How much of the errors it explains, over all cells or within each; 0 if that may be luck."""
+    best = 0.0
+    for groups in candidate.groups, _cross(cells, candidate.groups):
+        weights = 1 / np.maximum(np.bincount(groups), 1)
+        gain = variance = 0.0
+        for row in errors:
+            square = row * row
+            sums, squares, fourths = (np.bincount(groups, x) for x in (row, square, square * square))
+            gain += (sums * sums - squares) @ weights
+            variance += 2 * (squares * squares - fourths) @ (weights * weights)
+        if variance > 0 and gain > _SIGNIFICANT * variance**0.5:
+            best = max(best, gain)
+    return best
+
+
+def _cross(first: Ints, second: Ints) -> Ints:
+    """A small number for each pair of values."""
+    pairs = first * (second.max() + 1) + second
+    codes: Ints = (np.cumsum(np.bincount(pairs) > 0) - 1)[pairs]
+    return codes
