@@ -10,7 +10,8 @@ from weakref import WeakKeyDictionary
 from gda.cycle.agenda import Agenda
 from gda.cycle.beliefs import Beliefs
 from gda.cycle.dispatch import Dispatcher
-from gda.cycle.events import DiscrepancyDetected
+from gda.cycle.events import DiscrepancyDetected, OutcomeOrdinary
+from gda.cycle.foresight import Foresight, Judged
 from gda.cycle.goals import Goal
 from gda.cycle.output import Output
 from gda.expectations.bounds import bounds
@@ -53,6 +54,9 @@ class Monitor:
         """The goal that has the robot, if anything unforeseen has happened since it planned."""
         self.forewarned: Goal | None = None
         """The same, if its plan is in doubt only for what the world has done to later steps."""
+        self.foresight: Foresight | None = None
+        self._ordinary: dict[Fact, OutcomeOrdinary] = {}
+        """Outcomes that still stand, and are no discrepancy whatever they do to a plan."""
 
     @property
     def has_findings(self) -> bool:
@@ -60,7 +64,8 @@ class Monitor:
 
     @property
     def has_news(self) -> bool:
-        return bool(self._found.goals or self._beliefs.has_surprises)
+        awaited = self.foresight and self.foresight.has_news
+        return bool(self._found.goals or self._beliefs.has_surprises or awaited)
 
     def outlook(self, goal: Goal) -> Outlook | None:
         if goal.plan is None:
@@ -96,7 +101,31 @@ class Monitor:
             if news:
                 self.disturbed = active
                 self._look_ahead(active, news)
-        return self._conclude() if self._found.goals else None
+        if self.foresight:
+            for fact in [*surprises, *[fact for fact, _, _ in changes]] if self._ordinary else ():
+                self._ordinary.pop(fact, None)
+            for judged in self.foresight.judge(surprises):
+                self._weigh(judged)
+        return self._conclude() if self._found.goals or self._found.details else None
+
+    def _weigh(self, judged: Judged) -> None:
+        (name, fact, event), found = judged, self._found
+        if isinstance(event, OutcomeOrdinary):
+            assert fact
+            self._ordinary[fact] = event
+            return
+        found.cause = self._out.emit(event, self._out.input)
+        detail: dict[str, Json] = {"condition": f"{event.step} to succeed"}
+        if fact:
+            self._ordinary.pop(fact, None)
+            found.facts[fact] = None
+            found.details = [other for other in found.details if other.get("fact") != event.fact]
+            detail = {"fact": event.fact, "expected": event.expected, "observed": event.observed}
+        found.details.append(detail | {"probability": event.probability})
+        if goal := self._agenda.live.get(name):
+            found.goals[goal] = None
+            if fact:
+                self._deny(goal, fact)
 
     def _look_ahead(self, goal: Goal, news: Iterable[Fact]) -> None:
         """Find the later steps that these facts break. They need not have been surprises.
@@ -225,28 +254,35 @@ class Monitor:
                 {"fact": " ".join(fact), "condition": lacking.condition, "observed": observed}
             )
 
-    def _conclude(self) -> Discrepancy:
+    def _conclude(self) -> Discrepancy | None:
+        """Plans are checked even where all that was found is ordinary."""
         found, self._found = self._found, _Findings()
-        breaks = [
-            broken
-            for goal in found.goals
-            for broken in (
-                found.breaks[goal]
-                if goal in found.breaks
-                else self._breaks(goal, list(found.facts))
-            )
-        ]
-        names = [goal.name for goal in found.goals]
-        event = DiscrepancyDetected(names, found.details, breaks or None)
-        seq = self._out.emit(event, found.cause or self._out.input)
-        self.count += 1
+        seq = cause = found.cause or self._out.input
         for fact in found.facts:
             self._beliefs.unexplained.pop(fact, None)
+        for fact in [fact for fact in found.facts if fact in self._ordinary]:
+            seq = self._out.emit(self._ordinary[fact], cause)
+            del found.facts[fact]
+            found.details = [each for each in found.details if each.get("fact") != " ".join(fact)]
+        is_ordinary = seq != cause and not found.details
+        if not is_ordinary:
+            breaks = [
+                broken
+                for goal in found.goals
+                for broken in (
+                    found.breaks[goal]
+                    if goal in found.breaks
+                    else self._breaks(goal, list(found.facts))
+                )
+            ]
+            names = [goal.name for goal in found.goals]
+            seq = self._out.emit(DiscrepancyDetected(names, found.details, breaks or None), cause)
+            self.count += 1
         for goal in found.goals:
             goal.sound_at, goal.cause = None, seq
             if goal is self._agenda.active:
                 self.forewarned = goal if goal in found.distant else None
-        return Discrepancy(tuple(found.facts), seq)
+        return None if is_ordinary else Discrepancy(tuple(found.facts), seq)
 
     def _breaks(self, goal: Goal, facts: list[Fact]) -> list[dict[str, Json]]:
         outlook = self.outlook(goal)

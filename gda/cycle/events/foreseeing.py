@@ -38,7 +38,7 @@ class OutcomeImprobable(Event):
 
 
 class OutcomeAccepted(Event):
-    """An improbable outcome came so many `times` that it is trusted, and older cases `forgotten`."""
+    """An improbable outcome came so many `times` that it is trusted; older cases may go."""
 
     action: str
     outcome: str
@@ -47,7 +47,9 @@ class OutcomeAccepted(Event):
 
     def tell(self) -> Line | None:
         said = f"{self.action} has had this effect on {self.outcome} {self.times} times"
-        return Line("learned", said + f"; forgot {self.forgotten} older cases" * bool(self.forgotten))
+        return Line(
+            "learned", said + f"; forgot {self.forgotten} older cases" * bool(self.forgotten)
+        )
 
 
 class CasesForgotten(Event):

@@ -13,14 +13,17 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+import yaml
 
 from gda.assembly.agent import Agent
-from gda.assembly.files import Knowledge
-from gda.domains.catalogue import bundled, lay_out
+from gda.assembly.files import Knowledge, assemble
+from gda.domains.catalogue import bundled
+from gda.domains.quarry import layout
 from gda.experiments.measures import Arm, Mean, Ratio, Run
 from gda.experiments.studies import _quarry
 from gda.experiments.studies._quarry import BATTERY, POSITION, Quarry
 from gda.experiments.study import Claim, Row, Study, Table
+from gda.learning.cases.distributions import Chances, Spread
 from gda.learning.cases.learner import Cases
 from gda.runtime.simulated import SimulatedTransport
 
@@ -34,19 +37,16 @@ FIXED, CASES, BLIND, TAINTED = "fixed", "cases", "cases, no state", "cases, faul
 _NOTHING: dict[str, Any] = {name: {"matters": []} for name in ("drive", "exchange", "charge")}
 ARMS: dict[str, dict[str, Any]] = {
     FIXED: {},
-    **{
-        f"fixed, tolerance {margin}": {"variables": {"battery": {"tolerance": margin}}}
-        for margin in (2, 4, 8)
-    },
-    BLIND: {"learning": {"expectations": {"actions": _NOTHING}}},
-    CASES: {"learning": {"expectations": True}},
-    TAINTED: {"learning": {"expectations": True}},
+    **{f"fixed, tolerance {margin}": {"tolerance": margin} for margin in (2, 4, 8)},
+    BLIND: {"cases": {"actions": _NOTHING}},
+    CASES: {"cases": True},
+    TAINTED: {"cases": True},
 }
 
 
 def trial(arm: Arm, seed: int) -> Run:
     name, run = arm["agent"], dict[str, float]()
-    home, away = (lay_out(bundled()["quarry"], s, ARMS[name]) for s in (seed, seed + _ELSEWHERE))
+    home, away = (_knowledge(s, **ARMS[name]) for s in (seed, seed + _ELSEWHERE))
     pupil, tested = Agent(home), Agent(away)
     if pupil.tuition and tested.tuition:
         [cases], done = pupil.tuition.learners, 0
@@ -66,6 +66,12 @@ def trial(arm: Arm, seed: int) -> Run:
     return run | {"slight_faults": len(slight), "slight_caught": sum(slight)}
 
 
+def _knowledge(seed: int, tolerance: float = _quarry.NOISE, cases: object = False) -> Knowledge:
+    sections = yaml.safe_load(bundled()["quarry"].read_text(encoding="utf-8"))
+    sections["variables"]["battery"]["tolerance"] = tolerance
+    return assemble(sections, layout(seed), {"learning": {"expectations": cases}})
+
+
 def _work(agent: Agent, truth: Quarry) -> None:
     asyncio.run(agent.run(SimulatedTransport(truth), on_event=truth.note))
 
@@ -77,12 +83,14 @@ def _distances(cases: Cases, away: Knowledge, seed: int) -> tuple[float, float]:
     for _ in range(PROBES):
         state, start, to = _quarry.probe(away.model.initial, dice)
         facts = cases.forecast("drive", (start, to), state)
+        place, battery = facts[POSITION], facts[BATTERY]
+        assert isinstance(place, Chances) and isinstance(battery, Spread)
         slip = _quarry.slip_chance(state, to)
-        overlap = min(facts[POSITION].chance(start), slip)
-        overlap += min(facts[POSITION].chance(to), 1 - slip)
+        overlap = min(place.chance(start), slip)
+        overlap += min(place.chance(to), 1 - slip)
         left = _quarry.number(state, BATTERY) - _quarry.mean_use(state, start, to)
         true = left + _quarry.NOISE * (2 * levels - 1)
-        learned = [facts[BATTERY].quantile(level) for level in levels]
+        learned = [battery.quantile(level) for level in levels]
         found.append((1 - overlap, np.abs(learned - true).mean()))
     return fmean(slip for slip, _ in found), fmean(use for _, use in found)
 

@@ -31,7 +31,7 @@ class CaseBase:
         self._columns: tuple[list[Case], list[Column]] = [], []
 
     def learn(self, case: Case) -> Iterator[tuple[int | None, int, int]]:
-        """Yields what follows: an aspect, how many cases are now trusted, and how many forgotten."""
+        """Yields what follows: an aspect, with how many cases are now trusted and forgotten."""
         self.keep(case)
         self.seen += 1
         for aspect, view in self._views.items():
@@ -107,7 +107,10 @@ class CaseBase:
             return list(given)
         if sample != self._columns[0]:
             values = zip(*[case.situation for case in sample], strict=True)
-            self._columns = sample, [column(v, f.is_number) for v, f in zip(values, features, strict=True)]
+            self._columns = (
+                sample,
+                [column(v, f.is_number) for v, f in zip(values, features, strict=True)],
+            )
         return relevant(features, self._columns[1], given, outcomes, is_number)
 
     def _reconsider(self, latest: Case, aspect: int) -> Iterator[tuple[int, int, int]]:

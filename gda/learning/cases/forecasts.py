@@ -77,7 +77,9 @@ def outcomes(base: CaseBase, scene: Scene) -> list[Outcome]:
     aspects = base.frame.aspects[1:]
     facts = [fact for fact, a in zip(scene.facts, aspects, strict=True) if not a.is_number]
     variables = base.frame.action.effects.vocabulary.variables
-    said = {fact: value for fact, value in scene.effects.items() if variables[fact[0]].value != NUMBER}
+    said = {
+        fact: value for fact, value in scene.effects.items() if variables[fact[0]].value != NUMBER
+    }
 
     def decode(whole: tuple[Plain, ...]) -> tuple[bool, tuple[tuple[Fact, Value], ...]]:
         succeeded = whole[0] != FAILED

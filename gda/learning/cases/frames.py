@@ -92,7 +92,9 @@ class Frame:
         self._objects = terms(tuple(places))
         self._refs = [(ref.name, [places[arg] for arg in ref.args]) for ref in refs]
         rank = None if self.is_named else 0
-        self.features = [Feature(render(r, {}), variables[r.name].value == NUMBER, rank) for r in refs]
+        self.features = [
+            Feature(render(r, {}), variables[r.name].value == NUMBER, rank) for r in refs
+        ]
         self.aspects = [STATUS]
         for i, ref in enumerate(refs[: self._count]):
             name, is_number, _ = self.features[i]
@@ -100,7 +102,9 @@ class Frame:
             self.aspects.append(Aspect(name, is_number, (len(self.features), *own)))
             # The name changes with the effects, and then what an earlier model said is unknown.
             said = repr([effect for effect in effects if effect.target.name == ref.name])
-            self.features.append(Feature(f"{name} by model {crc32(said.encode()):x}", is_number, None))
+            self.features.append(
+                Feature(f"{name} by model {crc32(said.encode()):x}", is_number, None)
+            )
         self._terms: list[Callable[[State, Args], Value]] = []
         if matters is None:
             matters = [(Param(name), type_) for name, type_ in action.params]
@@ -128,22 +132,33 @@ class Frame:
 def _nearby(model: Model, action: Action) -> Iterator[Ref]:
     """The facts about the action's arguments, and about objects that the state points at."""
     vocabulary, variables = model.vocabulary, model.vocabulary.variables.values()
-    roles: dict[Node, str] = {Param(name): type_ for name, type_ in action.params if type_ != NUMBER}
+    roles: dict[Node, str] = {
+        Param(name): type_ for name, type_ in action.params if type_ != NUMBER
+    }
     pinned = [p.literal for p in action.pre.split if p.literal and p.literal.op == "="]
     known = [literal.ref for literal in pinned if isinstance(literal.value, Param)]
     for variable in variables:
-        if not variable.params and _is_object(model, variable.name) and Ref(variable.name) not in known:
+        if (
+            not variable.params
+            and _is_object(model, variable.name)
+            and Ref(variable.name) not in known
+        ):
             roles[Ref(variable.name)] = variable.value
     for variable in variables:
         choices = [
-            [n for n, t in roles.items() if vocabulary.is_within(t, of) or vocabulary.is_within(of, t)]
+            [
+                n
+                for n, t in roles.items()
+                if vocabulary.is_within(t, of) or vocabulary.is_within(of, t)
+            ]
             for _, of in variable.params
         ]
         order = list(roles).index
         rows = (
             row
             for row in islice(product(*choices), 10_000)
-            if len(set(row)) == len(row) and not (variable.symmetric and order(row[0]) > order(row[1]))
+            if len(set(row)) == len(row)
+            and not (variable.symmetric and order(row[0]) > order(row[1]))
         )
         yield from (Ref(variable.name, row) for row in islice(rows, _MOST_FACTS))
 

@@ -41,13 +41,19 @@ class Cases(Learner):
         """The tables of actions that the model has no more, in case they come back."""
 
     def forecast(
-        self, action: str, args: Sequence[Json] = (), state: State | Mapping[str, Json] | None = None
+        self,
+        action: str,
+        args: Sequence[Json] = (),
+        state: State | Mapping[str, Json] | None = None,
     ) -> dict[Fact, Chances | Spread]:
         """The distribution of each fact after the action, given that it succeeds."""
         return forecasts.forecast(*self._look(action, args, state))
 
     def outcomes(
-        self, action: str, args: Sequence[Json] = (), state: State | Mapping[str, Json] | None = None
+        self,
+        action: str,
+        args: Sequence[Json] = (),
+        state: State | Mapping[str, Json] | None = None,
     ) -> list[forecasts.Outcome]:
         """The ways in which the action may end, numbers aside, the likeliest first."""
         return forecasts.outcomes(*self._look(action, args, state))

@@ -33,12 +33,23 @@ class Lookout:
             self._ask(sighting)
         # Two of an action's arguments may be one object, and then two aspects are one fact.
         for sighting, fact, value, verdict in {each.fact: each for each in found}.values():
-            if verdict is None or (fact is None and not (verdict.is_improbable and value == FAILED)):
+            if verdict is None or (
+                fact is None and not (verdict.is_improbable and value == FAILED)
+            ):
                 continue
-            if not verdict.is_improbable and fact and fact not in surprises and _is_exact(sighting, fact, value):
+            if (
+                not verdict.is_improbable
+                and fact
+                and fact not in surprises
+                and _is_exact(sighting, fact, value)
+            ):
                 continue
             started = sighting.dispatched
-            said = words(started.action, started.args), fact and " ".join(fact), to_json(value)
+            said = (
+                words(started.action, started.args),
+                " ".join(fact) if fact else None,
+                to_json(value),
+            )
             odds = float(f"{verdict.probability:.2g}"), verdict.usual.cases
             if verdict.is_improbable:
                 usual = _usual(sighting, fact, verdict)
@@ -50,16 +61,20 @@ class Lookout:
         """A change in mid-action is ordinary if it is, or is on the way to, an ordinary outcome."""
         for aspect, fact in sighting.open.items():
             value = self._core.beliefs.state.get(fact)
-            if fact in surprises and (verdict := self._witness.judge(sighting, aspect, fact, value)):
+            if fact in surprises and (
+                verdict := self._witness.judge(sighting, aspect, fact, value)
+            ):
                 change, usual = sighting.scene.encode(fact, value), verdict.usual
                 if isinstance(usual, Spread) and isinstance(change, float):
                     is_on_its_way = min(usual.mean, 0) <= change <= max(usual.mean, 0)
-                    verdict = verdict._replace(is_improbable=verdict.is_improbable and not is_on_its_way)
+                    verdict = verdict._replace(
+                        is_improbable=verdict.is_improbable and not is_on_its_way
+                    )
                 if not verdict.is_improbable:
                     yield Finding(sighting, fact, value, verdict)
 
     def _ask(self, sighting: Sighting) -> None:
-        """A change that the model does not foresee may be reported late, or may have failed to come."""
+        """A change that is not in the model may be reported late, or may have failed to come."""
         self._asked, base, core = sighting, sighting.base, self._core
         is_new = base.seen < base.settings.least and not base.frame.action.effects.parts
         facts = [

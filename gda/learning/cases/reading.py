@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from gda.errors import WordingError, suggest
 from gda.knowledge.lines import LineReader
 from gda.knowledge.model import Action, Model
 from gda.knowledge.parser import Parser
-from gda.knowledge.syntax import Ref
+from gda.knowledge.syntax import Node, Ref
 from gda.learning.cases.frames import Frame
 from gda.learning.cases.learner import Cases
 from gda.learning.cases.schema import ActionCasesSpec, CaseOptions
 from gda.learning.learner import LearnerKind
 
 _ROUTE = "learning", "expectations"
+_T = TypeVar("_T")
 
 
 def read_learners(
@@ -38,24 +39,28 @@ def read_learners(
     yield partial(Cases, model, frames, settings)
 
 
-def _frame(reader: LineReader, model: Model, action: Action, spec: ActionCasesSpec) -> Frame:
-    scope, route = reader.scope(action.params), (*_ROUTE, "actions", action.name)
+class _Line(Parser):
+    def term(self) -> tuple[Node, str | None]:
+        """A condition, a number or an object, with its type."""
+        return self._finish(self._disjunction())
 
-    def outcome(parser: Parser) -> Ref:
-        node, _ = parser.expression()
-        variable = isinstance(node, Ref) and model.vocabulary.variables.get(node.name)
-        if not (variable and isinstance(node, Ref)):
+    def fact(self) -> Ref:
+        node, variables = self.term()[0], self._vocabulary.variables
+        if not (isinstance(node, Ref) and node.name in variables):
             raise WordingError("name one fact here, as in 'battery' or 'open $door'")
-        if variable.internal:
+        if variables[node.name].internal:
             raise WordingError(f"'{node.name}' is internal, so the robot never reports it")
         return node
 
-    matters = spec.matters and [
-        reader.line(text, (*route, "matters", i), scope, Parser.expression)
-        for i, text in enumerate(spec.matters)
-    ]
-    outcomes = spec.outcomes and [
-        reader.line(text, (*route, "outcomes", i), scope, outcome)
-        for i, text in enumerate(spec.outcomes)
-    ]
-    return Frame(model, action, matters, outcomes)  # type: ignore[arg-type]
+
+def _frame(reader: LineReader, model: Model, action: Action, spec: ActionCasesSpec) -> Frame:
+    def each(key: str, read: Callable[[_Line], _T]) -> list[_T] | None:
+        if (lines := getattr(spec, key)) is None:
+            return None
+        found = []
+        for i, text in enumerate(lines):
+            with reader.at(*_ROUTE, "actions", action.name, key, i):
+                found.append(read(_Line(text, reader.scope(action.params))))
+        return found
+
+    return Frame(model, action, each("matters", _Line.term), each("outcomes", _Line.fact))

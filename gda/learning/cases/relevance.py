@@ -111,9 +111,11 @@ def _gain(candidate: Column, cells: Ints, errors: Floats) -> float:
         gain = variance = 0.0
         for row in errors:
             square = row * row
-            sums, squares, fourths = (np.bincount(groups, x) for x in (row, square, square * square))
-            gain += (sums * sums - squares) @ weights
-            variance += 2 * (squares * squares - fourths) @ (weights * weights)
+            sums, squares, fourths = (
+                np.bincount(groups, x) for x in (row, square, square * square)
+            )
+            gain += float((sums * sums - squares) @ weights)
+            variance += 2 * float((squares * squares - fourths) @ (weights * weights))
         if variance > 0 and gain > _SIGNIFICANT * variance**0.5:
             best = max(best, gain)
     return best

@@ -33,7 +33,9 @@ def read(base: CaseBase, table: Json) -> None:
     for situation, outcomes, count, doubts in table["cases"]:
         if type(count) is not int or count < 1:
             raise ValueError(f"a case has the count {count!r}")
-        seen = [None if _is_role(o) and o not in frame.roles else o for o in _pick(outcomes, aspects)]
+        seen = [
+            None if _is_role(o) and o not in frame.roles else o for o in _pick(outcomes, aspects)
+        ]
         kept = {moved[i]: way for i, way in doubts if i in moved}
         base.keep(Case(tuple(_pick(situation, features)), seen, count, kept))
     base.seen = base.review_at = int(table["seen"])
@@ -45,8 +47,13 @@ def _names(columns: Sequence[Feature | Aspect]) -> list[str]:
     return [f"{column.name}{': number' * column.is_number}" for column in columns]
 
 
-def _places(columns: Sequence[Feature | Aspect], stored: list[str]) -> list[tuple[int | None, bool]]:
-    return [(stored.index(name) if name in stored else None, name.endswith(": number")) for name in _names(columns)]
+def _places(
+    columns: Sequence[Feature | Aspect], stored: list[str]
+) -> list[tuple[int | None, bool]]:
+    return [
+        (stored.index(name) if name in stored else None, name.endswith(": number"))
+        for name in _names(columns)
+    ]
 
 
 def _pick(row: list[Json], places: list[tuple[int | None, bool]]) -> list[Plain]:

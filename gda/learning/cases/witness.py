@@ -68,13 +68,19 @@ class Witness:
             sighting = self.sighting
             if isinstance(event, events.ActionDispatched):
                 self._begin(event, state)
-            elif sighting and isinstance(event, events.SenseSent) and time <= sighting.ended + _LATE:
+            elif (
+                sighting and isinstance(event, events.SenseSent) and time <= sighting.ended + _LATE
+            ):
                 sighting.questions.add(event.id)
         return self._found[known:]
 
     def judge(self, sighting: Sighting, aspect: int, fact: Fact, value: Value) -> Verdict | None:
         outcome, slack = sighting.scene.encode(fact, value), self._variables[fact[0]].deadband
-        return None if outcome is None else judge(sighting.base, sighting.scene, aspect, outcome, slack)
+        return (
+            None
+            if outcome is None
+            else judge(sighting.base, sighting.scene, aspect, outcome, slack)
+        )
 
     def is_volunteered(self, fact: Fact) -> bool:
         variable = self._variables[fact[0]]
@@ -180,5 +186,9 @@ class Witness:
 
     def _facts(self, keys: Iterable[str]) -> set[Fact]:
         facts = {tuple(unicodedata.normalize("NFC", key).split()) for key in keys}
-        mirrored = [f for f in facts if len(f) == 3 and getattr(self._variables.get(f[0]), "symmetric", False)]
+        mirrored = [
+            f
+            for f in facts
+            if len(f) == 3 and getattr(self._variables.get(f[0]), "symmetric", False)
+        ]
         return facts.union((name, b, a) for name, a, b in mirrored)
