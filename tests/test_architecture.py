@@ -6,6 +6,7 @@ ROOMS = [
     "cli",
     "engines",
     "experiments",
+    "inspector",
     "domains",
     "assembly",
     "runtime",

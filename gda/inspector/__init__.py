@@ -1,0 +1,1 @@
+"""Reading traces: as text, and in the browser."""
