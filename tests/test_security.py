@@ -279,7 +279,7 @@ def test_under_the_example_three_users_deliver_the_sample(tmp_path, made, proces
 @asynchronous
 async def test_under_the_example_each_topic_has_one_writer(tmp_path, made):
     writers = {
-        "operator": ["goal", "control"],
+        "operator": ["goal", "control", "reward"],
         "robot": ["observe", "result", "robot"],
         "agent": [
             "command",

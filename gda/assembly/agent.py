@@ -172,6 +172,10 @@ class Agent:
     def drop_goal(self, name: str) -> None:
         self._deliver(Message("goal", {"drop": name}))
 
+    def reward(self, amount: float) -> None:
+        """Say how well things have just gone, as a `reward` message does."""
+        self._deliver(Message("reward", {"amount": amount}))
+
     def stop(self) -> None:
         """Cancel what is running, and end the run. A second call waits for no confirmation."""
         if self._transport or not self._has_run:

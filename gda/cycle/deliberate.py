@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from gda.cycle.beliefs import Beliefs
@@ -9,7 +10,7 @@ from gda.cycle.events import PlanFound, PlanKept, PlanNotFound
 from gda.cycle.goals import Goal
 from gda.cycle.output import Output
 from gda.knowledge.formulas import Condition
-from gda.knowledge.model import Achieve, Model
+from gda.knowledge.model import Model
 from gda.knowledge.state import Change, State
 from gda.knowledge.values import Fact, Value
 from gda.planners.plan import NoPlan, Plan
@@ -18,6 +19,8 @@ from gda.planners.planner import Planner, Planning, Request
 SLICE = 400
 """Nodes of search for one input: a few milliseconds."""
 _MOST_UNSEEN = 64
+POLICY = "policy"
+"""What has found a plan that is only the next step."""
 
 
 @dataclass(slots=True)
@@ -41,6 +44,8 @@ class Deliberation:
         self._ran_out = False
         self.nodes = 0
         """What the last search spent."""
+        self.pilot: Callable[[Goal], Plan | None] | None = None
+        """It may give a goal its next step, until the planner has had to take over."""
         self.inquiring = False
         """An explainer has work left for further steps. No action but a clean-up starts."""
 
@@ -68,6 +73,13 @@ class Deliberation:
         job = self._job
         if job and not (job.goal is goal and job.request.resume is goal.remainder):
             self.abandon()
+        if goal.plan and goal.plan.by == POLICY:
+            is_retried = goal.step is goal.tried and not _is_met(goal, state)
+            if not (goal.step is None or (is_retried and goal.plan.works(state, goal.done))):
+                goal.plan, goal.done = None, 0
+        is_unplanned = self.pilot and not (self._job or goal.plan or goal.interruption)
+        if is_unplanned and self.pilot and (piloted := self.pilot(goal)):
+            return self._announce(goal, piloted, 0)
         if (
             self._job is None
             and goal.plan
@@ -129,6 +141,11 @@ class Deliberation:
 
 def _is_moot(goal: Goal, state: State) -> bool:
     """The goal holds by now, and no method is half done."""
-    work, left = goal.objective.work, goal.remainder
+    left = goal.remainder
     between_methods = goal.step is not None and left is not None and left.parent is None
-    return between_methods and isinstance(work, Achieve) and work.condition.holds(state, goal.args)
+    return between_methods and _is_met(goal, state)
+
+
+def _is_met(goal: Goal, state: State) -> bool:
+    wanted = goal.objective.condition
+    return wanted is not None and wanted.holds(state, goal.args)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from gda.cycle.detect import Discrepancy
 from gda.cycle.events import Explained
 from gda.cycle.explain import Cause, Explainer
+from gda.cycle.rivalry import Rivalry
 from gda.knowledge.values import to_json
 
 if TYPE_CHECKING:
@@ -24,13 +25,17 @@ class Explaining:
     def __init__(self, core: Core, explainer: Explainer, kinds: Iterable[InquiryKind]) -> None:
         self._core, self._explainer = core, explainer
         self.inquiries = [kind(core) for kind in kinds]
+        self._rivalry = Rivalry(core.model) if core.model.preferences else None
 
     def __call__(self, discrepancy: Discrepancy | None) -> Iterator[Finding]:
         """Each cause, with the `seq` at which it was given."""
-        if discrepancy:
-            for cause in self._explainer(discrepancy, self._core.beliefs.state):
-                yield self._announce(cause, discrepancy.seq)
         state = self._core.beliefs.state
+        if discrepancy:
+            causes = self._explainer(discrepancy, state)
+            if self._rivalry:
+                causes = self._rivalry.preferred(list(causes), discrepancy, state)
+            for cause in causes:
+                yield self._announce(cause, discrepancy.seq)
         mark = state.mark()
         for inquiry in self.inquiries:
             for cause, seq in inquiry(discrepancy):

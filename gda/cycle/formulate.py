@@ -12,7 +12,7 @@ from gda.knowledge.evidence import support
 from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Model, Rule
 from gda.knowledge.state import State
-from gda.knowledge.syntax import Binding, free
+from gda.knowledge.syntax import Binding
 from gda.knowledge.values import Args, Fact, Json, Value, stored_args, words
 
 Response: TypeAlias = Proposal | Abort
@@ -46,12 +46,8 @@ class RuleFormulator:
         """For each standing rule, the bindings it has fired for, and the values it saw."""
         self._stirred: dict[tuple[Rule, Args], None] | None = None
         """What has changed among those. Kept only for a journal."""
-        self._named: dict[Rule, list[int]] = {}
         self._rules = {rule.goal: rule for rule in model.rules.values() if not rule.aborts}
         for rule in model.rules.values():
-            works = [*rule.do, *([rule.goal.work] if rule.goal else [])]
-            used = free(*[node for work in works for node in work.nodes])
-            self._named[rule] = [i for i, name in enumerate(rule.when.names) if name in used]
             if rule.explanation:
                 self._answers.setdefault(rule.explanation.name, []).append(rule)
                 continue
@@ -61,11 +57,11 @@ class RuleFormulator:
                 self._triggers.add(rule, target)
 
     def explained(self, cause: Cause, state: State, seq: int) -> Iterator[Response]:
-        for rule in self._answers.get(cause.name, ()):
-            binding = dict(zip(rule.when.names, cause.args, strict=False))
-            for args in rule.when.matches(state, binding):
-                if not _is_met(rule, state, args):
-                    yield from self._respond(rule, args, seq)
+        rules = [rule for rule in self._answers.get(cause.name, ()) if applies(rule, cause, state)]
+        top = max([rule.rank for rule in rules if not rule.is_vital], default=0)
+        for rule in rules:
+            if rule.is_vital or rule.rank == top:
+                yield from answers(rule, cause, state, seq)
 
     def changed(self, facts: Iterable[Fact] | None, state: State, seq: int) -> list[Response]:
         touched = (
@@ -134,17 +130,30 @@ class RuleFormulator:
         for args in holding:
             if args not in resting and not _is_met(rule, state, args):
                 self._rest(rule, args, [] if _target(rule) else _values(rule, state, args))
-                responses += self._respond(rule, args, seq)
+                responses += _respond(rule, args, seq)
         return responses
 
-    def _respond(self, rule: Rule, args: Args, seq: int) -> Iterator[Response]:
-        name = words(rule.name, [args[i] for i in self._named[rule]])
-        if rule.aborts:
-            yield Abort(name, rule, args, seq)
-        if rule.goal:
-            yield Proposal(
-                name, rule.goal, args, "motivator" if rule.goal.motivator else "rule", seq
-            )
+
+def applies(rule: Rule, cause: Cause, state: State) -> bool:
+    return next(_matches(rule, cause, state), None) is not None
+
+
+def answers(rule: Rule, cause: Cause, state: State, seq: int) -> Iterator[Response]:
+    for args in _matches(rule, cause, state):
+        if not _is_met(rule, state, args):
+            yield from _respond(rule, args, seq)
+
+
+def _matches(rule: Rule, cause: Cause, state: State) -> Iterator[Args]:
+    return rule.when.matches(state, dict(zip(rule.when.names, cause.args, strict=False)))
+
+
+def _respond(rule: Rule, args: Args, seq: int) -> Iterator[Response]:
+    name = words(rule.name, [args[i] for i in rule.named])
+    if rule.aborts:
+        yield Abort(name, rule, args, seq)
+    if rule.goal:
+        yield Proposal(name, rule.goal, args, "motivator" if rule.goal.motivator else "rule", seq)
 
 
 def _target(rule: Rule) -> Condition | None:

@@ -206,6 +206,8 @@ class Goal:
     """What has been sensed since the doubt arose is still to be looked at."""
     losses: int = 0
     """Commands in a row that never reached the robot."""
+    piloted: int = 0
+    """How many steps a policy has taken for it."""
     changed: set[str] = field(default_factory=set)
     """The variables that its actions have set."""
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from collections import Counter
 
-from gda.cycle import cleanup, doubts
+from gda.cycle import cleanup, deference, doubts
 from gda.cycle.core import Core
+from gda.cycle.deliberate import POLICY
 from gda.cycle.events import RepairPutOff, RetryScheduled, WaitStarted
 from gda.cycle.goals import Goal, Wait
 from gda.cycle.skipping import Skipping
@@ -38,6 +39,8 @@ class Pursuit:
         cleaning = closing or goal.source == "clean-up"
         if cleaning_only and not cleaning:
             return self._close_while_held(paused)
+        if goal.objective.optional and not cleaning and deference.gives_way(core, goal):
+            return True
         if flights and any(cleaning or f.goal in (goal, None) for f in flights.values()):
             return False
         if goal.uncertain and not core.sensing.open:
@@ -86,6 +89,12 @@ class Pursuit:
                 core.blocking.postpone(goal, reason)
             else:
                 core.agenda.move(goal, "failed", goal.cause, reason)
+            return True
+        is_piloted = goal.plan and goal.plan.by == POLICY and goal.plan.steps
+        if is_piloted and (step is None or deference.endangered(core, step)):
+            goal.accept_last_step()
+            goal.plan, goal.done, goal.sound_at = None, 0, None
+            goal.piloted += step is None
             return True
         if step is None:
             self._verifier.conclude(goal)
@@ -180,7 +189,7 @@ class Pursuit:
     def _adopt(self, goal: Goal, plan: Plan) -> bool:
         """Take a new plan, unless the goal keeps being set back without getting any nearer."""
         core, lengths = self._core, goal.setbacks
-        if goal.status == "active":
+        if goal.status == "active" and plan.by != POLICY:
             lengths.append(len(plan.steps))
         if len(lengths) > core.limits.patience:
             half = len(lengths) // 2
@@ -208,6 +217,9 @@ class Pursuit:
             if not core.sensing.surveying:
                 core.sensing.survey(f"{goal.name} has no plan", goal.cause)
             return False
+        if deference.is_optional(goal):
+            core.agenda.move(goal, "dropped", goal.cause, outcome.reason)
+            return True
         core.blocking.block(goal, outcome.reason, core.deliberation.nodes)
         core.blocking.stir(core.deliberation.unseen, [goal])
         return True

@@ -10,9 +10,10 @@ from gda.cycle import cleanup, doubts
 from gda.cycle.aborts import Aborts
 from gda.cycle.conflicts import Conflicts
 from gda.cycle.core import Core
+from gda.cycle.deference import is_optional
 from gda.cycle.explaining import Explaining
 from gda.cycle.formulate import Response
-from gda.cycle.goals import PROPOSED, Abort, Goal, Status
+from gda.cycle.goals import PROPOSED, Abort, Goal, Proposal, Status
 from gda.cycle.invariants import Invariants
 from gda.cycle.maintenance import Maintenance
 from gda.cycle.modes import Modes
@@ -75,7 +76,7 @@ class Reasoning:
                     self._modes.halt(response, reason)
                 elif core.limits.damping:
                     self._conflicts.aborted(response, changes, stepped)
-            elif not stopping:
+            elif not (stopping or (response.objective.optional and self._is_live(response))):
                 latest = core.out.seq
                 goal = agenda.add(response)
                 if goal.source == "motivator":
@@ -89,6 +90,12 @@ class Reasoning:
         if agenda.blocked:
             core.blocking.stir(changed)
         core.blocking.rouse(busy=bool(core.dispatcher.flights or core.owing))
+
+    def _is_live(self, proposal: Proposal) -> bool:
+        """An optional goal lends its priority to no other."""
+        identity = proposal.objective.identity(proposal.args)
+        live = self._core.agenda.live.values()
+        return any(goal.identity == identity and not is_optional(goal) for goal in live)
 
     def _has_business(self) -> bool:
         """Whether there may be anything to see to, though no belief has changed."""

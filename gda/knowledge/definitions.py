@@ -91,6 +91,7 @@ def build_model(
         zone,
         ranks_methods=bool(spec.methods),
         motivators=tuple(motivators.values()),
+        preferences=tuple(missions.read_preferences(reader, explanations, spec.prefer)),
     )
 
 

@@ -134,6 +134,7 @@ class LineReader:
             spec.deadline,
             maintains=spec.maintain is not None,
             alternates=spec.alternates,
+            optional=spec.optional,
         )
 
     def matchable(self, condition: Condition, given: Iterable[str], route: Route) -> Condition:

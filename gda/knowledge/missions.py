@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import tzinfo
 
@@ -11,9 +11,9 @@ from gda.knowledge import schema
 from gda.knowledge.document import Route
 from gda.knowledge.formulas import Condition
 from gda.knowledge.lines import LineReader
-from gda.knowledge.model import Achieve, Call, Explanation, Invariant, Objective, Rule
+from gda.knowledge.model import Achieve, Call, Explanation, Invariant, Objective, Preference, Rule
 from gda.knowledge.schedule import Schedule, read_day, read_moment
-from gda.knowledge.syntax import NUMBER, Const, Node, Op, Quantified, Ref
+from gda.knowledge.syntax import NUMBER, Const, Node, Op, Quantified, Ref, free
 from gda.knowledge.vocabulary import Vocabulary
 
 
@@ -52,7 +52,28 @@ def read_rule(
             raise reader.error((*route, "do", i), "a task needs planning; name actions here")
         calls.append(call)
     when = reader.matchable(Condition(reader.vocabulary, scope.params, parts), dict(given), route)
-    return Rule(name, when, goal, explanation, tuple(calls), halts=spec.then == "halt")
+    return Rule(name, when, goal, explanation, tuple(calls), spec.then == "halt", spec.rank)
+
+
+def read_preferences(
+    reader: LineReader, explanations: Mapping[str, Explanation], specs: list[schema.PreferenceSpec]
+) -> Iterator[Preference]:
+    for i, spec in enumerate(specs):
+        for key, names, known in (
+            ("among", spec.among, explanations),
+            ("give", spec.give, spec.among),
+        ):
+            for k, name in enumerate(names):
+                if name not in known:
+                    where = "an explanation" if key == "among" else "listed under 'among'"
+                    message = f"'{name}' is not {where}{suggest(name, known)}"
+                    raise reader.error(("prefer", i, key, k), message)
+        given = dict(param for name in spec.among for param in explanations[name].observed.params)
+        scope = reader.scope(tuple(given.items()))
+        parts = reader.conditions(spec.when, ("prefer", i, "when"), scope)
+        used = tuple(param for param in scope.params if param[0] in free(*parts))
+        when = Condition(reader.vocabulary, used, parts)
+        yield Preference(frozenset(spec.among), when, frozenset(spec.give))
 
 
 def read_goal(

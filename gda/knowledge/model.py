@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from gda.knowledge.formulas import Amount, Condition, Effects, Terms
 from gda.knowledge.state import MEMBER, State
-from gda.knowledge.syntax import OBJECT, Node, Params, render
+from gda.knowledge.syntax import OBJECT, Node, Params, free, render
 from gda.knowledge.values import Args, Fact, ends, words
 from gda.knowledge.vocabulary import Vocabulary
 
@@ -136,6 +136,13 @@ class Explanation:
 
 
 @dataclass(frozen=True, eq=False)
+class Preference:
+    among: frozenset[str]
+    when: Condition
+    give: frozenset[str]
+
+
+@dataclass(frozen=True, eq=False)
 class Objective:
     """What a goal asks for, and on what terms."""
 
@@ -150,6 +157,7 @@ class Objective:
     alternates: bool = False
     motivator: str | None = None
     """The one that proposes it."""
+    optional: bool = False
 
     def text(self, args: Args) -> str:
         text = self.work.text(args)
@@ -180,10 +188,23 @@ class Rule:
     explanation: Explanation | None = None
     do: tuple[Call, ...] = ()
     halts: bool = False
+    rank: int = 0
 
     @property
     def aborts(self) -> bool:
         return bool(self.do) or self.halts
+
+    @cached_property
+    def is_vital(self) -> bool:
+        """No rank, preference or learner keeps it from firing."""
+        return self.aborts or bool(self.goal and self.goal.maintains)
+
+    @cached_property
+    def named(self) -> list[int]:
+        """The positions of the parameters that its goal and its actions use."""
+        works = [*self.do, *([self.goal.work] if self.goal else [])]
+        used = free(*[node for work in works for node in work.nodes])
+        return [i for i, name in enumerate(self.when.names) if name in used]
 
 
 @dataclass(frozen=True, eq=False)
@@ -226,6 +247,7 @@ class Model:
     ranks_methods: bool = True
     """Whether an earlier method is a better one. In HDDL their order means nothing."""
     motivators: tuple[Motivator, ...] = ()
+    preferences: tuple[Preference, ...] = ()
 
     @cached_property
     def written(self) -> frozenset[str]:

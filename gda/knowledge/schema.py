@@ -158,9 +158,14 @@ class GoalSpec(WorkSpec):
         "It must be achieved this long after it was raised; with `maintain`, it is kept until then."
     )
     alternates: bool = about("It is meant to undo other goals for ever, and is not damped.", False)
+    optional: bool = about(
+        "It is dropped if it has no plan, or would break or hold up a maintain goal.", False
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.optional and self.maintain is not None:
+            raise ValueError("a maintain goal cannot be 'optional'")
         return self._one_of("achieve", "task", "maintain")
 
 
@@ -178,13 +183,27 @@ class RuleSpec(Spec):
     when: Lines = about("What must hold for it to fire.", [])
     goal: GoalSpec | None = about("The goal it raises.")
     do: Lines = about("Actions to send at once, with no planning.", [])
-    then: Literal["halt"] | None = about("`halt`: pursue no goal until an operator resumes.")
+    then: Literal["halt", "nothing"] | None = about(
+        "`halt`: pursue no goal until an operator resumes. `nothing`: only outrank other rules."
+    )
+    rank: Count = about("Of the rules that apply to an explanation, only the highest fire.", 0)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not (self.goal or self.do or self.then):
             raise ValueError("say what the rule does, with 'goal', 'do' or 'then: halt'")
+        if self.then == "nothing" and (self.goal or self.do or not self.rank):
+            raise ValueError("'then: nothing' goes with a 'rank', and with no 'goal' or 'do'")
+        is_vital = self.do or self.then == "halt" or (self.goal and self.goal.maintain)
+        if self.rank and (is_vital or not self.explanation):
+            raise ValueError("'rank' needs an 'explanation', and no abort or maintain goal has one")
         return self
+
+
+class PreferenceSpec(Spec):
+    among: Lines = about("Explanations that all fit one surprise, when no others do.", ...)
+    when: Lines = about("What must hold. The first entry that applies counts.", [])
+    give: Lines = about("Those of them that are given.", [])
 
 
 class MotivatorSpec(Spec):
@@ -221,6 +240,7 @@ class KnowledgeSpec(Spec):
     events: dict[str, EventSpec] = about("What the world does by itself.", {})
     methods: dict[str, MethodSpec] = about("Ways to do tasks and to achieve goals.", {})
     explanations: dict[str, ExplanationSpec] = about("Names for the causes of discrepancies.", {})
+    prefer: list[PreferenceSpec] = about("Which of several explanations to give.", [])
     rules: dict[str, RuleSpec] = about("When to raise which goal.", {})
     motivators: dict[
         str,

@@ -14,10 +14,11 @@ from gda.cycle import commands, events
 from gda.knowledge.values import Json
 from gda.runtime.transport import Message, Transport
 
-TO_AGENT = ("observe", "result", "goal", "control", "robot")
+TO_AGENT = ("observe", "result", "goal", "control", "reward", "robot")
 TO_ROBOT = ("command", "sense", "cancel", "query")
 MAX_PAYLOAD = 16 * 2**20
 TOO_LARGE = f"larger than the limit of {MAX_PAYLOAD >> 20} MB"
+MOST_REWARD = 1e15
 
 _PLAIN = frozenset([bool, str])
 
@@ -65,6 +66,12 @@ class _Control(TypedDict):
 
 
 @with_config(_CHECKED)
+class _Reward(TypedDict):
+    amount: Annotated[float, Field(ge=-MOST_REWARD, le=MOST_REWARD)]
+    id: NotRequired[_Id | None]
+
+
+@with_config(_CHECKED)
 class _Presence(TypedDict):
     status: Literal["online", "offline"]
 
@@ -74,6 +81,7 @@ _SHAPES: dict[str, TypeAdapter[Json]] = {
     "result": TypeAdapter(_Result),
     "goal": TypeAdapter(_Order),
     "control": TypeAdapter(_Control),
+    "reward": TypeAdapter(_Reward),
     "robot": TypeAdapter(_Presence),
 }
 
@@ -100,6 +108,7 @@ class Wire:
         """By the robot's latest messages, how far its clock is ahead of the transport's. A late
         or repeated message can only make that look less, so the greatest is the best guess."""
         self._boot: str | None = None
+        self._rewarded: deque[str | int] = deque(maxlen=1000)
 
     def read(self, message: Message) -> events.Input:
         leaf, payload = message
@@ -111,6 +120,12 @@ class Wire:
             return _rejection(message, error)
         if leaf == "robot":
             return events.RobotAnnounced(fields["status"])
+        if leaf == "reward":
+            if fields.get("id") in self._rewarded:
+                return events.MessageIgnored(leaf, "a reward with this id has been counted")
+            if fields.get("id") is not None:
+                self._rewarded.append(fields["id"])
+            return events.RewardReceived(float(fields["amount"]))
         if leaf == "control":
             kind = events.PauseRequested if fields["request"] == "pause" else events.ResumeRequested
             return kind(fields.get("id"))

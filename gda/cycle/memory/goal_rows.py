@@ -67,6 +67,8 @@ class GoalRows:
                 for proposal in goal.proposals.values()
                 if (rule := self._origins.get(proposal.objective))
             ]
+        if goal.piloted:
+            row["piloted"] = goal.piloted
         if goal.failures:
             row["failures"] = goal.failures.copy()
         if doubt := goal.doubt:

@@ -38,6 +38,7 @@ class Reviver:
     def whole(self, serial: int, row: Rows) -> Goal:
         core, goal = self._core, self.bare(row)
         goal.begun, goal.changed = row["begun"], set(row["changed"])
+        goal.piloted = row.get("piloted", 0)
         goal.reason = goal.reason if goal.live else row["reason"]
         goal.failures = {step: (n, why) for step, (n, why) in row.get("failures", {}).items()}
         for rule, name, args, source, repeated in row.get("proposals", ()):

@@ -1,7 +1,69 @@
 """Its keys in the `learning` section."""
 
-from gda.knowledge.specs import Spec
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from gda.knowledge.schema import GoalSpec
+from gda.knowledge.specs import Chance, Lines, Spec, Text, about
+
+_BY = (
+    "What the choice may depend on: variables, axioms, expressions or conditions. By default,"
+    " what can change."
+)
+
+
+def _switch(value: object) -> object:
+    return {"true": {}, "false": None}.get(str(value).lower(), value)
+
+
+class ExplanationsSpec(Spec):
+    by: Lines | None = about(_BY)
+
+
+class CandidateSpec(Spec):
+    params: dict[str, str] = about("With these, it is one candidate for each object.", {})
+    when: Lines = about("What must hold for it to be on offer.", [])
+    goal: GoalSpec = about("The goal it raises.", ...)
+
+
+class GoalsSpec(Spec):
+    by: Lines | None = about(_BY)
+    candidates: dict[str, CandidateSpec] = about("Goals that may answer any explanation.", {})
+
+
+class PolicySpec(Spec):
+    actions: Lines | None = about(
+        "What it chooses from: names, or calls such as `guard mine $kind`. By default, all."
+    )
+    by: Lines | None = about(_BY)
+    steps: Annotated[int, Field(ge=1, le=10_000)] = about(
+        "Actions in one pursuit. Then a task is done, and an `achieve` goes to the planner.", 20
+    )
+    k: Annotated[int, Field(ge=1, le=1000)] = about(
+        "Its goal is sought in a pursuit's last `k` states.", 5
+    )
+    f: Annotated[int, Field(ge=1)] = about("How often a state must be among those.", 3)
+    offer: float | None = about("Make its goal a candidate for `goals`, with this priority.")
 
 
 class ChoiceOptions(Spec):
-    pass
+    reward: Text | None = about("An expression whose rise is the reward. `reward` messages add.")
+    discount: Annotated[float, Field(gt=0, lt=1)] = about(
+        "What a reward is worth for each action by which it comes later.", 0.95
+    )
+    credit: Chance = about(
+        "The share of a reward that is credited back past each action, whatever `by` shows.", 0.8
+    )
+    exploration: Chance = about("The share of choices made at random, once each is familiar.", 0.3)
+    explanations: Annotated[
+        ExplanationsSpec | None,
+        BeforeValidator(_switch, json_schema_input_type=ExplanationsSpec | bool),
+    ] = about("Learn which of several explanations to give.")
+    goals: Annotated[
+        GoalsSpec | None, BeforeValidator(_switch, json_schema_input_type=GoalsSpec | bool)
+    ] = about("Learn which goal answers each explanation.")
+    policies: Annotated[
+        dict[str, PolicySpec] | None,
+        BeforeValidator(_switch, json_schema_input_type=dict[str, PolicySpec] | bool),
+    ] = about("Learn policies for these goals, rules, candidates or tasks; `true`: each `achieve`.")

@@ -64,7 +64,7 @@ def _is_aside(delivery: Delivery | None) -> bool:
     brings = isinstance(payload, dict) and not payload.keys().isdisjoint(
         ["facts", "objects", "forget"]
     )
-    return delivery.leaf in ("goal", "control") and not brings
+    return delivery.leaf in ("goal", "control", "reward") and not brings
 
 
 def _observation(delivery: Delivery | None) -> dict[str, Json]:

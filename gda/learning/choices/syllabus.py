@@ -1,0 +1,55 @@
+"""What is to be learned, as the `learning` section says."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from gda.knowledge.formulas import Amount, Condition, Terms
+from gda.knowledge.model import Action, Explanation, Model, Rule
+from gda.learning.choices.features import Viewpoint
+from gda.learning.choices.schema import PolicySpec
+from gda.learning.choices.values import Horizon
+
+ALL, NONE, NO_GOAL = "all of them", "none of them", "no goal"
+ELAPSED = "(actions)"
+"""A feature for all values, which explains how much of a run is left. No rule asks about it."""
+
+
+@dataclass(frozen=True)
+class Menu:
+    """The ways to answer one explanation."""
+
+    explanation: Explanation
+    options: dict[str, tuple[Rule, ...]]
+    """The first is what the agent does by itself."""
+
+
+@dataclass(frozen=True)
+class Move:
+    action: Action
+    pre: Condition
+    terms: Terms
+
+
+@dataclass(frozen=True)
+class Course:
+    """For one policy."""
+
+    name: str
+    spec: PolicySpec
+    moves: tuple[Move, ...]
+    viewpoint: Viewpoint
+    achieves: bool
+    """Otherwise it does a task."""
+
+
+@dataclass(frozen=True)
+class Syllabus:
+    model: Model
+    reward: Amount | None
+    horizon: Horizon
+    exploration: float
+    explanations: Viewpoint | None
+    goals: Viewpoint | None
+    menus: dict[str, Menu]
+    courses: dict[str, Course]
