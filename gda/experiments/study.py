@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -36,6 +36,16 @@ class Claim:
 
 
 @dataclass(frozen=True)
+class Curve:
+    """Measures that are one quantity at several points, so that a run can give them all."""
+
+    name: str
+    along: str
+    points: Mapping[str, float]
+    """Each measure, with its place along the curve."""
+
+
+@dataclass(frozen=True)
 class Study:
     summary: str
     arms: Sequence[Arm]
@@ -46,6 +56,7 @@ class Study:
     """For each arm, unless the user says otherwise."""
     panels: str | None = None
     """A label: each of its values gets a table and a row of plots of its own."""
+    curve: Curve | None = None
 
     @property
     def labels(self) -> list[str]:
