@@ -17,10 +17,11 @@ from gda.errors import InputError
 from gda.inference.schema import DiagnosisSpec
 from gda.knowledge.definitions import build_model
 from gda.knowledge.foundation import Foundation
-from gda.knowledge.includes import with_includes
+from gda.knowledge.includes import Whole, with_includes
 from gda.knowledge.model import Model
 from gda.knowledge.schema import KnowledgeSpec
 from gda.knowledge.specs import Lines, about, section, validate
+from gda.knowledge.text import read_text
 from gda.knowledge.words import is_name
 from gda.runtime.mapping.schema import MappingSpec
 from gda.runtime.vda5050.schema import VehicleSpec
@@ -64,6 +65,8 @@ class Knowledge:
     spec: FileSpec
     document: Mapping[str, Any]
     foundation: Foundation
+    texts: Mapping[str, str]
+    """The tables and networks that the document names."""
     diagnosis: Diagnosis | None = None
     devices: tuple[DeviceKind, ...] = ()
     learners: tuple[LearnerKind, ...] = ()
@@ -91,10 +94,16 @@ def assemble(*layers: Path | Mapping[str, Any]) -> Knowledge:
     """Knowledge from files and from sections given in Python, each on top of those before."""
     paths = [layer for layer in layers if isinstance(layer, Path)]
     document, pddl = with_includes(layers)
-    spec, foundation = validate(FileSpec, document), Foundation(pddl)
+    foundation = Foundation([(str(path), read_text(path)) for path in pddl])
     # Most domains are in a file called domain.pddl, which would make a poor name for an agent.
     stem = "agent" if not paths else foundation.model.name if paths[0] in pddl else paths[0].stem
     name = stem if is_name(stem) else "-".join(re.findall(r"\w+", stem)) or "agent"
+    return compose(document, foundation, name)
+
+
+def compose(document: Whole, foundation: Foundation, name: str) -> Knowledge:
+    """`name` stands unless the document gives one."""
+    spec = validate(FileSpec, document)
     causes = spec.diagnosis.cause_names() if spec.diagnosis else ()
     model = build_model(spec, document, name, foundation, causes)
     scenario = build_scenario(spec.simulation, document, ("simulation",), model)
@@ -105,7 +114,8 @@ def assemble(*layers: Path | Mapping[str, Any]) -> Knowledge:
         diagnosis = read_diagnosis(spec.diagnosis, document, model)
     devices = tuple(read_devices(spec, document, model))
     learners = tuple(read_learners(spec.learning, document, model))
-    return Knowledge(model, scenario, spec, document, foundation, diagnosis, devices, learners)
+    read = foundation, document.texts
+    return Knowledge(model, scenario, spec, document, *read, diagnosis, devices, learners)
 
 
 def read_devices(spec: FileSpec, document: Mapping[str, Any], model: Model) -> Iterator[DeviceKind]:

@@ -20,14 +20,14 @@ from gda.inference.nodes import (
     state_called,
 )
 from gda.inference.schema import CauseSpec, ComponentSpec, DiagnosisSpec, NetworkSpec, cause_name
-from gda.knowledge.document import Route, locate, parse_document
+from gda.knowledge.document import Route, parse_document
 from gda.knowledge.formulas import Condition, Effects
+from gda.knowledge.includes import read_named
 from gda.knowledge.lines import LineReader
 from gda.knowledge.missions import read_closed
 from gda.knowledge.model import Model
 from gda.knowledge.specs import validate
 from gda.knowledge.syntax import NUMBER, Params
-from gda.knowledge.text import read_text
 from gda.knowledge.vocabulary import require_member, usage
 from gda.knowledge.words import require_name
 
@@ -99,11 +99,8 @@ class _Reader:
 
         spec, given = self._spec, {}
         if spec.network:
-            place = locate(self._document, (SECTION, "network"), "").place
-            path = (Path(place.file).parent if place else Path()) / spec.network
-            if not path.is_file():
-                raise self._lines.error((SECTION, "network"), f"there is no file '{path}'")
-            self._text = read_text(path)
+            route = SECTION, "network"
+            path, self._text = read_named(self._document, route, spec.network, key=False)
             given = _read_file(path, self._text)
         nodes = read_nodes(spec.nodes, self._document, (SECTION, "nodes"), given)
         network = Network(nodes, Effort(spec.engine, spec.memory, spec.budget))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from pathlib import Path
 
 from gda.errors import Place, WordingError
 from gda.knowledge.model import Model
@@ -12,7 +11,6 @@ from gda.knowledge.pddl.forms import Form, Source, head
 from gda.knowledge.pddl.reader import parse_pddl
 from gda.knowledge.state import State
 from gda.knowledge.syntax import OBJECT
-from gda.knowledge.text import read_text
 from gda.knowledge.values import Fact, Value
 from gda.knowledge.vocabulary import Vocabulary
 from gda.knowledge.words import RESERVED, is_name
@@ -23,11 +21,12 @@ _NAMESPACES = {"axioms": "variables", "tasks": "actions"}
 class Foundation:
     """With no files it is empty, so that YAML alone is read in the same way."""
 
-    def __init__(self, paths: Sequence[Path] = ()) -> None:
-        self.texts = [read_text(path) for path in paths]
-        self._sources = [Source(t, str(path)) for t, path in zip(self.texts, paths, strict=True)]
+    def __init__(self, files: Sequence[tuple[str, str]] = ()) -> None:
+        """Each file is its name and its text."""
+        self.texts = [text for _, text in files]
+        self._sources = [Source(text, name) for name, text in files]
         empty = Model("", Vocabulary(), State(frozenset()), {}, {}, {}, {}, {}, {}, {})
-        self.model = model = parse_pddl(self._sources) if paths else empty
+        self.model = model = parse_pddl(self._sources) if files else empty
         self._bar_words()
         # The vocabulary grows as the YAML is read, so these are copies.
         self.names = {

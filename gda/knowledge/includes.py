@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from gda.errors import InputError
-from gda.knowledge.document import Items, Table, locate, read_document
+from gda.knowledge.document import Items, Route, Table, locate, read_document
 from gda.knowledge.pddl.reader import is_pddl
+from gda.knowledge.text import read_text
 
 FORMAT = 1
 MAX_INCLUDE_DEPTH = 32
@@ -18,9 +19,32 @@ _LISTS = ("initial", "always", "hold_when", "at_end")
 _DEFINED_ONCE = frozenset({*_DEFINITIONS, "goals", "types", "csv"})
 
 
-def with_includes(layers: Iterable[Path | Mapping[str, Any]]) -> tuple[Table, list[Path]]:
+class Whole(Table):
+    """Documents merged. `texts` has the tables and networks that they name, as those were read.
+
+    If it is given them to begin with, they are all that there is, and no file is opened.
+    """
+
+    def __init__(self, texts: dict[str, str] | None = None) -> None:
+        super().__init__()
+        self.texts, self.is_sealed = texts or {}, texts is not None
+
+
+def read_named(document: Mapping[str, Any], route: Route, name: str, key: bool) -> tuple[Path, str]:
+    """The file that is named at the end of a route, relative to the file that names it."""
+    assert isinstance(document, Whole)
+    place = locate(document, route, "", key=key).place
+    path = (Path(place.file).parent if place else Path()) / name
+    if not (name in document.texts if document.is_sealed else path.is_file()):
+        raise InputError(locate(document, route, f"there is no file '{path}'", key=key))
+    if not document.is_sealed:
+        document.texts[name] = read_text(path)
+    return path, document.texts[name]
+
+
+def with_includes(layers: Iterable[Path | Mapping[str, Any]]) -> tuple[Whole, list[Path]]:
     """Each document on top of those before it and of all it includes, and the PDDL among them."""
-    whole, seen = Table(), dict[Path, Path]()
+    whole, seen = Whole(), dict[Path, Path]()
     for layer in layers:
         if isinstance(layer, Path):
             _gather_file(whole, layer, [], seen)
@@ -58,6 +82,11 @@ def _gather(
         if len(chain) >= MAX_INCLUDE_DEPTH:
             raise InputError(locate(document, route, f"includes go over {MAX_INCLUDE_DEPTH} deep"))
         _gather_file(whole, path, chain, seen)
+    add_document(whole, document)
+
+
+def add_document(whole: Table, document: Mapping[str, Any]) -> None:
+    """Without what it includes."""
     for section, content in document.items():
         known = whole.get(section)
         if section in _DEFINED_ONCE and isinstance(known, dict) and isinstance(content, dict):

@@ -7,17 +7,16 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from gda.errors import InputError, Place, Problem, WordingError, suggest
-from gda.knowledge.document import Route, locate
+from gda.knowledge.document import Route
 from gda.knowledge.facts import FactSetter
 from gda.knowledge.formulas import Effects
+from gda.knowledge.includes import read_named
 from gda.knowledge.lines import LineReader
 from gda.knowledge.parser import Parser
 from gda.knowledge.schema import TableSpec
 from gda.knowledge.syntax import BOOLEAN, NUMBER
-from gda.knowledge.text import read_text
 from gda.knowledge.values import Value
 from gda.knowledge.vocabulary import require_member
 from gda.knowledge.words import Words, as_number, require_name
@@ -41,11 +40,7 @@ class CsvTable:
     def __init__(self, reader: LineReader, name: str, spec: TableSpec) -> None:
         self._reader, self._spec = reader, spec
         self._route: Route = ("csv", name)
-        place = locate(reader.document, self._route, "", key=True).place
-        self._path = (Path(place.file).parent if place else Path()) / name
-        if not self._path.is_file():
-            raise reader.error(self._route, f"there is no file '{self._path}'", key=True)
-        self._text = read_text(self._path)
+        self._path, self._text = read_named(reader.document, self._route, name, key=True)
         self._optional = {_key(column) for column in spec.optional}
         self._read(self._wanted())
 

@@ -1,0 +1,76 @@
+"""Knowledge as plain data for a trace, and back again without any file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from datetime import date, time
+from pathlib import PurePath
+from typing import Any
+
+from pydantic import BaseModel
+
+from gda.assembly.files import Knowledge, compose
+from gda.errors import InputError
+from gda.knowledge.document import MAX_DEPTH
+from gda.knowledge.foundation import Foundation
+from gda.knowledge.includes import Whole, add_document
+from gda.knowledge.values import Json
+
+_LEFT_OUT = ("mqtt", "vda5050", "simulation", "include")
+"""No decision depends on these, and a device's topics and payloads may hold its keys."""
+
+
+def sources_of(knowledge: Knowledge) -> dict[str, Json]:
+    """All that decisions depend on. It has no comment of the YAML, and no folder's name."""
+    sections = _without_deployment(_plain(knowledge.document)) | {"name": knowledge.model.name}
+    files: dict[str, str] = {}
+
+    def enclose(name: str) -> str:
+        short = PurePath(name).name
+        short = f"{len(files)}-{short}" if short in files else short
+        files[short] = knowledge.texts[name]
+        return short
+
+    if knowledge.spec.csv:
+        sections["csv"] = {enclose(name): table for name, table in sections["csv"].items()}
+    if (diagnosis := knowledge.spec.diagnosis) and diagnosis.network:
+        sections["diagnosis"]["network"] = enclose(diagnosis.network)
+    return {"sections": sections, "pddl": knowledge.foundation.texts, "files": files}
+
+
+def knowledge_of(heading: Mapping[str, Any], *changes: Mapping[str, Any]) -> Knowledge:
+    """From the first event that `read_trace` gives. It opens no file, whatever that names."""
+    sources = heading.get("sources")
+    if sources is None:
+        raise InputError("this trace does not hold its knowledge: its limit left no room for that")
+    try:
+        sections, files = _without_deployment(_plain(sources["sections"])), sources["files"]
+        pddl = [(f"PDDL file {n}", text + "") for n, text in enumerate(sources["pddl"], 1)]
+        document = Whole({name: text + "" for name, text in files.items()})
+    except (LookupError, TypeError, AttributeError):
+        raise InputError("the knowledge in this trace is damaged") from None
+    for layer in sections, *changes:
+        add_document(document, layer)
+    return compose(document, Foundation(pddl), "agent")
+
+
+def _without_deployment(document: Mapping[str, Json]) -> dict[str, Json]:
+    sections = {name: part for name, part in document.items() if name not in _LEFT_OUT}
+    if isinstance(learning := sections.get("learning"), dict):
+        sections["learning"] = {key: value for key, value in learning.items() if key != "store"}
+    return sections
+
+
+def _plain(part: object, depth: int = 0) -> Json:
+    """Sections given in Python may hold whatever their schema can read."""
+    if isinstance(part, str | int | float | None):
+        return part
+    if depth > MAX_DEPTH:
+        raise InputError(f"the knowledge is nested more than {MAX_DEPTH} deep")
+    if isinstance(part, BaseModel):
+        return part.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    if isinstance(part, Mapping):
+        return {str(key): _plain(value, depth + 1) for key, value in part.items()}
+    if isinstance(part, Iterable):
+        return [item if type(item) is str else _plain(item, depth + 1) for item in part]
+    return part.isoformat() if isinstance(part, date | time) else str(part)
