@@ -11,8 +11,8 @@ from gda.cycle import events
 from gda.runtime.keeper import Keeper
 from gda.runtime.noise import NoiseFilter
 from gda.runtime.protocol import Wire
+from gda.runtime.records import record
 from gda.runtime.simulated import SimulatedTransport
-from gda.runtime.trace import record
 from gda.runtime.transport import Message
 
 

@@ -8,7 +8,7 @@ from bench import Run
 
 import gda
 from gda.cycle import events
-from gda.runtime.trace import record
+from gda.runtime.records import record
 
 SCENARIOS = Path(__file__).parents[1] / "examples" / "scenarios"
 KINDS = ["none", "immediate", "state", "informed", "informed-k"]

@@ -16,8 +16,9 @@ import pytest
 import gda
 from gda.cycle.events import Entry, Observed, RunStarted, SenseFailed
 from gda.runtime import archive
+from gda.runtime.records import record
 from gda.runtime.segments import read_trace
-from gda.runtime.trace import Trace, TraceFile, record
+from gda.runtime.trace import Trace, TraceFile
 
 
 @pytest.fixture(autouse=True)

@@ -15,6 +15,7 @@ from urllib.parse import quote
 
 from gda.assembly.files import Knowledge
 from gda.assembly.options import AgentSpec
+from gda.assembly.sources import for_broker, sources_of
 from gda.cycle.cycle import Cycle
 from gda.cycle.events import Entry, RunEnded, RunStarted, StopRequested
 from gda.cycle.explain import RuleExplainer
@@ -29,9 +30,10 @@ from gda.runtime.functions import FunctionTransport, Robot
 from gda.runtime.keeper import Keeper
 from gda.runtime.loop import Loop, Sink
 from gda.runtime.protocol import TO_AGENT
+from gda.runtime.records import record
 from gda.runtime.simulated import SimulatedTransport
 from gda.runtime.story import Story
-from gda.runtime.trace import Trace, TraceFile, record
+from gda.runtime.trace import Trace, TraceFile
 from gda.runtime.transport import Delivery, Message, Transport
 from gda.simulation.world import World
 
@@ -141,6 +143,9 @@ class Agent:
                 started = replace(
                     started, stored=left or None, elsewhere=journal.elsewhere() or None
                 )
+            if trace or publish_trace:
+                learned = self.tuition.tables() if trace and self.tuition else None
+                started = replace(started, sources=sources_of(self.knowledge), learned=learned)
             sinks: list[Sink] = [stack.enter_context(closing(TraceFile(trace)))] if trace else []
             if story:
                 clock = partial(_time_of_day, cycle.model.zone) if schedules else None
@@ -150,7 +155,7 @@ class Agent:
             if on_event:
                 sinks.append(_each(on_event))
             if publish_trace:
-                sinks.append(_each(lambda event: transport.send("trace", event)))
+                sinks.append(_each(lambda event: transport.send("trace", for_broker(event))))
             self._transport = transport
             while self._early:
                 transport.deliver(self._early.pop(0))

@@ -3,31 +3,25 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from gda.assembly.files import Knowledge
 from gda.assembly.planning import wanted
-from gda.cycle import events
-from gda.cycle.events import Entry
 from gda.errors import InputError
 from gda.knowledge.model import Model
 from gda.knowledge.text import read_text
 from gda.knowledge.values import Json
 from gda.learning.episodes import Episode, Example, Recording
 from gda.learning.recollection import recollect
+from gda.runtime.records import entry_of
 from gda.runtime.segments import previous_segment, read_trace
 from gda.verification.check import check_plan
 from gda.verification.listing import read_listing
 from gda.verification.tree import Resolver
 
 _PROBLEMS, _PLANS = (".pddl", ".yaml", ".yml"), (".plan", ".soln")
-_EVENTS = {
-    kind.kind: kind
-    for kind in vars(events).values()
-    if isinstance(kind, type) and issubclass(kind, events.Event) and kind is not events.Event
-}
 
 
 @dataclass(frozen=True)
@@ -93,16 +87,11 @@ def _example(plan: Path, with_problem: Callable[[Path], Model]) -> Source:
 
 def _recording(trace: Path, model: Model) -> Source:
     first = next(read_trace(trace))
-    recording = Recording(str(trace), lambda: recollect(model, _entries(trace)))
+    recording = Recording(
+        str(trace), lambda: recollect(model, filter(None, map(entry_of, read_trace(trace))))
+    )
     heard = first.get("settings", {}).get("learning") or {}
     return Source(recording, _digest(map(repr, read_trace(trace))), heard)
-
-
-def _entries(trace: Path) -> Iterator[Entry]:
-    for fields in read_trace(trace):
-        if kind := _EVENTS.get(fields.pop("event")):
-            seq, time, cause = fields.pop("seq"), fields.pop("time"), fields.pop("cause")
-            yield Entry(seq, time, cause, kind(**dict.fromkeys(kind.optional) | fields))
 
 
 def _digest(texts: Iterable[str]) -> str:

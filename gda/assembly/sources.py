@@ -7,6 +7,7 @@ from datetime import date, time
 from pathlib import PurePath
 from typing import Any
 
+import orjson
 from pydantic import BaseModel
 
 from gda.assembly.files import Knowledge, compose
@@ -18,11 +19,13 @@ from gda.knowledge.values import Json
 
 _LEFT_OUT = ("mqtt", "vda5050", "simulation", "include")
 """No decision depends on these, and a device's topics and payloads may hold its keys."""
+_MOST_PUBLISHED = 100_000
 
 
 def sources_of(knowledge: Knowledge) -> dict[str, Json]:
     """All that decisions depend on. It has no comment of the YAML, and no folder's name."""
-    sections = _without_deployment(_plain(knowledge.document)) | {"name": knowledge.model.name}
+    sections = _without_deployment(_plain(knowledge.document))
+    sections["name"] = knowledge.model.name
     files: dict[str, str] = {}
 
     def enclose(name: str) -> str:
@@ -52,6 +55,14 @@ def knowledge_of(heading: Mapping[str, Any], *changes: Mapping[str, Any]) -> Kno
     for layer in sections, *changes:
         add_document(document, layer)
     return compose(document, Foundation(pddl), "agent")
+
+
+def for_broker(line: dict[str, Json]) -> dict[str, Json]:
+    """A broker drops the client whose message is too large, and watchers need no tables."""
+    if "sources" not in line:
+        return line
+    left_out = ["learned", *["sources"] * (len(orjson.dumps(line["sources"])) > _MOST_PUBLISHED)]
+    return {key: part for key, part in line.items() if key not in left_out}
 
 
 def _without_deployment(document: Mapping[str, Json]) -> dict[str, Json]:

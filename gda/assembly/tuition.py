@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import orjson
+
 from gda.assembly.files import Knowledge
 from gda.assembly.learning import named_store
 from gda.cycle.core import Core
@@ -47,6 +49,10 @@ class Tuition:
             "learns": terms.learns,
             "explores": terms.explores,
         }
+
+    def tables(self) -> dict[str, Json]:
+        """As they are now, though the learners go on changing them."""
+        return {each.name: orjson.loads(orjson.dumps(each.table())) for each in self.learners}
 
     @contextmanager
     def stored(self, default: Path | None) -> Iterator[None]:

@@ -28,6 +28,7 @@ class SegmentStarted(Event):
     knowledge: str
     settings: dict[str, Json]
     format: int = TRACE_FORMAT
+    sources: dict[str, Json] | None = None
 
 
 def read_trace(path: str | Path) -> Iterator[dict[str, Any]]:

@@ -4,24 +4,29 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import logging
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import orjson
 
 from gda.cycle.events import Entry, Input, RunStarted
 from gda.errors import GdaError, InputError
-from gda.knowledge.values import Json
 from gda.runtime.archive import Archive
+from gda.runtime.records import record
 from gda.runtime.segments import SegmentStarted
 
 DEFAULT_LIMIT = 10**9
 LEAST_LIMIT = 10**4
 _SEGMENTS = 10
+_HEADINGS = 4
+"""A heading may take one part in so many of the limit, on top of its segment's share."""
 _STREAMS = ("/dev", "/dev/fd", "/proc/self/fd")
+
+_log = logging.getLogger("gda")
 
 
 @dataclass(frozen=True)
@@ -36,16 +41,6 @@ class Trace:
             raise InputError(f"{self.path}: a trace's limit must be at least 10 kB")
 
 
-def record(entry: Entry) -> dict[str, Json]:
-    """An entry as one flat object. Fields with no value are left out."""
-    seq, time, cause, event = entry
-    fields = {"event": event.kind, "seq": seq, "time": time, "cause": cause, **event.__dict__}
-    for key in event.optional:
-        if fields[key] is None:
-            del fields[key]
-    return fields
-
-
 class TraceFile:
     """A sink. The newest lines are at the path; an `Archive` has those that came before."""
 
@@ -57,6 +52,7 @@ class TraceFile:
         self._archive: Archive | None = None
         self._started: Entry | None = None
         self._segment, self._size, self._room = 1, 0, math.inf
+        self._heading_size = 0
         try:
             with contextlib.ExitStack() as undo:
                 if not _is_stream(path):
@@ -75,7 +71,7 @@ class TraceFile:
     def __call__(self, entries: Sequence[Entry]) -> None:
         lines = _encode(entries)
         try:
-            if self._started and self._size + len(lines) <= self._room:
+            if self._started and self._fits(lines):
                 self._write(lines)
             else:
                 for cycle in _cycles(entries):
@@ -94,26 +90,46 @@ class TraceFile:
         if self._archive:
             self._archive.close()
 
+    def _fits(self, lines: bytearray) -> bool:
+        return self._size - self._heading_size + len(lines) <= self._room
+
     def _write_cycle(self, cycle: Sequence[Entry]) -> None:
         """An input and what followed from it are never parted."""
-        lines, archive = _encode(cycle), self._archive
-        if archive and self._started and self._size + len(lines) > self._room:
+        if self._started is None:
+            self._started = self._affordable(cycle[0])
+            self._open_with(self._started, _encode(cycle[1:]))
+        elif self._fits(lines := _encode(cycle)):
+            self._write(lines)
+        else:
+            assert self._archive
             self._file.close()
-            previous = archive.set_aside()
-            self._file = archive.path.open("ab", buffering=0)
+            previous = self._archive.set_aside()
+            self._file = self._archive.path.open("ab", buffering=0)
             self._segment, self._size = self._segment + 1, 0
-            lines = _encode([self._heading(self._started, cycle[0], previous)]) + lines
-        if archive and not self._size:
-            archive.make_room(max(self._room, len(lines)))
-        self._started = self._started or cycle[0]
-        self._write(lines)
+            self._open_with(self._heading(self._started, cycle[0], previous), lines)
+
+    def _open_with(self, heading: Entry, lines: bytearray) -> None:
+        opening = _encode([heading])
+        self._heading_size = len(opening)
+        if self._archive:
+            self._archive.make_room(len(opening) + max(self._room, len(lines)))
+        self._write(opening + lines)
+
+    def _affordable(self, started: Entry) -> Entry:
+        run = started.event
+        assert isinstance(run, RunStarted)
+        size = len(_encode([started]))
+        if run.sources is None or size * _HEADINGS <= self._room * _SEGMENTS:
+            return started
+        said = "%s: the limit leaves no room for the knowledge; to replay, it must be over %d kB"
+        _log.warning(said, self._path, size * _HEADINGS // 1000 + 1)
+        return started._replace(event=replace(run, sources=None, learned=None))
 
     def _heading(self, started: Entry, first: Entry, previous: str | None) -> Entry:
         run = started.event
         assert isinstance(run, RunStarted)
-        heading = SegmentStarted(
-            run.name, run.run, self._segment, previous, started.time, run.knowledge, run.settings
-        )
+        place = run.name, run.run, self._segment, previous, started.time
+        heading = SegmentStarted(*place, run.knowledge, run.settings, sources=run.sources)
         return Entry(first.seq, first.time, None, heading)
 
     def _write(self, lines: bytearray) -> None:

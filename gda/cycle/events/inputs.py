@@ -26,6 +26,10 @@ class RunStarted(Input):
     """What an earlier run left in the journal."""
     elsewhere: list[str] | None = None
     """Other brokers on which a run of this agent is unfinished."""
+    sources: dict[str, Json] | None = None
+    """The knowledge itself, if the trace is written or published."""
+    learned: dict[str, Json] | None = None
+    """What each learner knew at the start, if the trace is written."""
 
     def tell(self) -> Line | None:
         places = ", ".join(self.elsewhere or ())
