@@ -329,3 +329,15 @@ def test_a_surprise_at_the_last_step_of_a_task_calls_for_that_task_again():
     bench.finish({"drips": 2})
 
     assert bench.actions == ["wait-long", "mop", "mop"]
+
+
+def test_a_goal_from_a_standing_rule_says_what_the_rule_saw():
+    knowledge = gda.define(
+        variables={"battery": {"value": "number"}, "lit": {}},
+        actions={"charge": {"effects": ["battery = 100"]}},
+        rules={"low": {"when": ["battery < 30"], "goal": {"task": "charge"}}},
+    )
+
+    (raised,) = Bench(knowledge).connect({"battery": 25, "lit": True}).events("goal-raised")
+
+    assert (raised["when"], raised["facts"]) == ("battery < 30", {"battery": 25})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import TypeAlias
 
 from gda.cycle.commands import TellStatus
@@ -21,23 +22,32 @@ from gda.cycle.lineup import Lineup
 from gda.cycle.output import Output
 from gda.cycle.ranking import Ranking
 from gda.expectations.kinds import Expectation
-from gda.knowledge.model import Call
+from gda.knowledge.evidence import support
+from gda.knowledge.model import Call, Rule
 from gda.knowledge.state import State
 from gda.knowledge.syntax import OBJECT
+from gda.knowledge.values import Json, to_json
 
 Selector: TypeAlias = Callable[[Iterable[Goal]], Goal | None]
 """Chooses among the goals that could go on, which come oldest first."""
 
 REMEMBERED = 2000
 """How many ended goals, and answers to requests, are kept for operators."""
+_MOST_GROUNDS = 8
 LISTED = 10_000
 """How many names each list in a run's result has at most."""
 
 
 class Agenda:
     def __init__(
-        self, select: Selector | None, expect: Callable[[], Expectation], state: State, out: Output
+        self,
+        rules: Iterable[Rule],
+        select: Selector | None,
+        expect: Callable[[], Expectation],
+        state: State,
+        out: Output,
     ) -> None:
+        self._whens = {rule.goal: rule.when for rule in rules if rule.when.parts}
         self._select, self._expect, self._state, self._out = select, expect, state, out
         self.live: dict[str, Goal] = {}
         self.lineup = Lineup()
@@ -108,9 +118,13 @@ class Agenda:
 
     def _raise(self, proposal: Proposal, identity: str, request_id: RequestId) -> Goal:
         objective, name = proposal.objective, self._free_name(proposal.name)
-        raised = GoalRaised(
-            name, objective.text(proposal.args), objective.priority, proposal.source
-        )
+        wants = objective.text(proposal.args)
+        grounds: tuple[str | None, dict[str, Json] | None] = None, None
+        if when := self._whens.get(objective):
+            facts = islice(support(when, self._state, proposal.args), _MOST_GROUNDS)
+            values = {" ".join(fact): to_json(self._state.get(fact)) for fact in facts}
+            grounds = ", ".join(when.texts(proposal.args)), values
+        raised = GoalRaised(name, wants, objective.priority, proposal.source, *grounds)
         goal = self._make(proposal, name, identity, self._out.emit(raised, proposal.cause))
         if request_id is not None:
             goal.request_ids.append(request_id)

@@ -24,7 +24,11 @@ class Core:
         self.out = out = Output()
         self.beliefs = beliefs = Beliefs(model, out)
         self.agenda = agenda = Agenda(
-            phases.selector, partial(phases.expectations, model), beliefs.state, out
+            model.rules.values(),
+            phases.selector,
+            partial(phases.expectations, model),
+            beliefs.state,
+            out,
         )
         self.requests = Requests(out)
         self.sensing = Sensing(model, beliefs, self.requests, out)

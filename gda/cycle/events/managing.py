@@ -79,6 +79,9 @@ class GoalRaised(Event):
     wants: str
     priority: float
     source: str
+    when: str | None = None
+    facts: dict[str, Json] | None = None
+    """The condition of its rule or motivator, and the first facts that this rests on."""
 
     def tell(self) -> Line | None:
         return Line("goal", f"{self.goal}: {self.wants} (priority {show(self.priority)})")
