@@ -9,6 +9,7 @@ from typing import Any
 from gda.learning.cases.frames import Frame, Plain, Situation
 from gda.learning.cases.relevance import Column, column, relevant
 from gda.learning.cases.schema import CasesSpec
+from gda.learning.cases.strays import strays
 from gda.learning.cases.views import Case, Row, View
 
 WHOLE = -1
@@ -69,14 +70,25 @@ class CaseBase:
 
     def view(self, aspect: int) -> View:
         if aspect not in self._views:
-            frame = self.frame
-            parts = self._varying() if aspect == WHOLE else [aspect]
-            features = {i: frame.features[i].is_number for p in parts for i in self.matters(p)}
-            rows = [row for case in self.cases if (row := self._row(case, aspect))]
-            strict = [i for part in parts for i in frame.aspects[part].given]
-            is_number = aspect != WHOLE and frame.aspects[aspect].is_number
-            self._views[aspect] = View(rows, features, strict, is_number)
+            self._views[aspect] = self._make_view(aspect)
         return self._views[aspect]
+
+    def _make_view(self, aspect: int) -> View:
+        frame, is_reviewed = self.frame, aspect != WHOLE and aspect not in self._chosen
+        if is_reviewed:
+            self._chosen[aspect] = self._review(aspect)
+        parts = self._varying() if aspect == WHOLE else [aspect]
+        features = {i: frame.features[i].is_number for p in parts for i in self._chosen[p]}
+        rows = [row for case in self.cases if (row := self._row(case, aspect))]
+        strict = [i for part in parts for i in frame.aspects[part].given]
+        is_number = aspect != WHOLE and frame.aspects[aspect].is_number
+        view = View(rows, features, strict, is_number)
+        cells = view.cells.values() if is_reviewed else ()
+        found = [stray for cell in cells for stray in strays(cell, is_number, self.settings)]
+        for case, way in found:
+            case.doubts[aspect] = way
+            self._alike.clear()
+        return self._make_view(aspect) if found else view
 
     def _varying(self) -> list[int]:
         return [i for i in self._discrete if self.view(i).has_changes]
@@ -87,11 +99,10 @@ class CaseBase:
             outcome = tuple([case.outcomes[i] for i in self._discrete])
         if outcome is None:
             return None
-        return Row(case.situation, outcome, case.count, aspect not in case.doubts)
+        return Row(case, outcome, case.count, aspect not in case.doubts)
 
     def matters(self, aspect: int) -> list[int]:
-        if aspect not in self._chosen:
-            self._chosen[aspect] = self._review(aspect)
+        self.view(aspect)
         return self._chosen[aspect]
 
     def _review(self, aspect: int) -> list[int]:
@@ -124,7 +135,7 @@ class CaseBase:
                 return
             if case.doubts.get(aspect) == way:
                 alike.append(case)
-                if len(alike) == settings.patience:
+                if (times := sum(each.count for each in alike)) >= settings.patience:
                     break
         else:
             return
@@ -135,7 +146,7 @@ class CaseBase:
             case.doubts.pop(aspect, None)
         self._alike.clear()
         self._views.clear()
-        yield aspect, len(alike), sum(case.count for case in outdated)
+        yield aspect, times, sum(case.count for case in outdated)
 
     def _similar(self, situation: Situation, aspect: int) -> Iterator[Case]:
         """The latest first."""

@@ -12,9 +12,9 @@ import numpy as np
 from gda.knowledge.values import Value
 from gda.learning.cases.nearest import Floats, Ints
 
-_EXACT = 1e-6
+EXACT = 1e-6
 """Numbers that are closer than this differ only by rounding."""
-_CASES_A_TERM = 4
+CASES_A_TERM = 4
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Spread:
             np.minimum(widths[reach:], spans, out=widths[reach:])
             # A value that has come up several times is a value of its own, and no sample.
             widths /= 2 * self.counts
-        widths += self.error / 2 + slack / 4 + _EXACT
+        widths += self.error / 2 + slack / 4 + EXACT
         slopes = np.tanh((value - values) / (2 * widths))
         tails = 1 - abs(slopes @ shares)
         density = (1 - slopes * slopes) / widths @ shares / 4
@@ -84,7 +84,7 @@ def adapt(offsets: Floats, values: Floats, counts: Floats, cases: int) -> Spread
     """
     error, total = 0.0, counts.sum()
     if len(offsets) and values.min() < values.max():
-        basis = terms(offsets, total / _CASES_A_TERM)
+        basis = terms(offsets, total / CASES_A_TERM)
         weighted = basis * counts
         normal = weighted @ basis.T
         normal.flat[len(basis) + 1 :: len(basis) + 1] += 1e-9 * total

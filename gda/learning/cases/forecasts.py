@@ -13,6 +13,7 @@ from gda.knowledge.values import Fact, Interval, Value, ends, middle
 from gda.learning.cases.base import WHOLE, CaseBase
 from gda.learning.cases.distributions import Chances, Spread, adapt
 from gda.learning.cases.frames import Plain, Scene
+from gda.learning.cases.strays import LESS, MORE
 from gda.learning.cases.views import Near
 
 SUCCEEDED, FAILED = "succeeded", "failed"
@@ -42,10 +43,10 @@ def judge(base: CaseBase, scene: Scene, aspect: int, outcome: Any, slack: float)
     near = base.view(aspect).near(scene.situation, settings.least, trusted=True)
     if near is None or near.cases < settings.least:
         return None
-    if base.frame.aspects[aspect].is_number:
+    if base.frame.aspects[aspect].is_number and near.outcomes != [outcome]:
         spread = _spread(near, 0.0)
         rarity = spread.rarity(outcome, slack)
-        way = "more" if outcome > spread.values[len(spread.values) // 2] else "less"
+        way = MORE if outcome > spread.values[len(spread.values) // 2] else LESS
         return Verdict(rarity < settings.improbable, rarity, spread, way)
     chances = Chances(_tally(near), near.cases)
     is_improbable = chances.rarity(outcome) < settings.improbable

@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gda.learning.cases.distributions import terms
+from gda.learning.cases.distributions import EXACT, terms
 from gda.learning.cases.frames import Feature, Plain
 from gda.learning.cases.nearest import Floats, Ints
 
 _SIGNIFICANT = 5.0
 """In standard deviations. Dozens of features are tried, and again at every review."""
+_WORTH = 0.01
+"""Of what is unexplained. Each feature leaves fewer cases that are similar."""
 _MOST_FEATURES, _MOST_NUMBERS, _MOST_OUTCOMES = 8, 4, 8
 _BINS = 0.25, 0.5, 0.75
 _CASES_A_TERM = 6
@@ -65,7 +67,7 @@ def relevant(
     chosen = list(given)
     untried = [i for i, c in enumerate(columns) if i not in given and np.ptp(c.groups)]
     while len(chosen) - len(given) < _MOST_FEATURES:
-        cells, errors = _unexplained([columns[i] for i in chosen], targets)
+        cells, errors = _unexplained([columns[i] for i in chosen], targets, is_number)
         has_room = sum(columns[i].numbers is not None for i in chosen) < _MOST_NUMBERS
         for rank in 0, 1:
             gains = {
@@ -83,42 +85,60 @@ def relevant(
         untried.remove(chosen[-1])
     # An early choice may only have stood in for later ones.
     for i in chosen[len(given) : -1]:
-        if not _gain(columns[i], *_unexplained([columns[j] for j in chosen if j != i], targets)):
+        others = [columns[j] for j in chosen if j != i]
+        if not _gain(columns[i], *_unexplained(others, targets, is_number)):
             chosen.remove(i)
     return chosen
 
 
-def _unexplained(columns: Sequence[Column], targets: Floats) -> tuple[Ints, Floats]:
+def _unexplained(
+    columns: Sequence[Column], targets: Floats, is_number: bool
+) -> tuple[Ints, Floats]:
     """Each case's cell, and its distance from a surface that is fitted to that cell."""
     cells = np.zeros(targets.shape[1], np.intp)
     for each in columns:
         cells = _cross(cells, each.exact)
     numbers = [each.numbers for each in columns if each.numbers is not None]
-    points, errors = np.reshape(numbers, (len(numbers), len(cells))), np.zeros(targets.shape)
+    points, surfaces = np.reshape(numbers, (len(numbers), len(cells))), []
     for rows in np.split(np.argsort(cells), np.cumsum(np.bincount(cells))[:-1]):
-        if len(rows) > 1:
-            basis, own = terms(points[:, rows], len(rows) / _CASES_A_TERM).T, targets[:, rows].T
-            errors[:, rows] = (own - basis @ np.linalg.lstsq(basis, own, rcond=1e-9)[0]).T
-    errors[np.abs(errors) < 1e-7 * np.abs(targets).max()] = 0
+        basis = terms(points[:, rows], len(rows) / _CASES_A_TERM)
+        if len(basis) > 1:
+            surfaces.append((rows, basis, np.linalg.pinv(basis @ basis.T, 1e-12, True) @ basis))
+
+    def less_surfaces(values: Floats) -> Floats:
+        errors = values - [(np.bincount(cells, row) / np.bincount(cells))[cells] for row in values]
+        for rows, basis, inverse in surfaces:
+            errors[:, rows] -= errors[:, rows] @ inverse.T @ basis
+        return errors
+
+    errors = less_surfaces(targets)
+    # A few gross faults would drown everything else.
+    low, high = np.sort(errors[0])[[len(cells) // 10, -1 - len(cells) // 10]]
+    if is_number and high - low > EXACT:
+        errors = less_surfaces(errors.clip(2 * low - high, 2 * high - low))
+    errors[np.abs(errors) < EXACT] = 0
     return cells, errors
 
 
 def _gain(candidate: Column, cells: Ints, errors: Floats) -> float:
     """How much of the errors it explains, over all cells or within each; 0 if that may be luck."""
-    best = 0.0
-    for groups in candidate.groups, _cross(cells, candidate.groups):
-        weights = 1 / np.maximum(np.bincount(groups), 1)
-        gain = variance = 0.0
-        for row in errors:
-            square = row * row
-            sums, squares, fourths = (
-                np.bincount(groups, x) for x in (row, square, square * square)
-            )
-            gain += float((sums * sums - squares) @ weights)
-            variance += 2 * float((squares * squares - fourths) @ (weights * weights))
-        if variance > 0 and gain > _SIGNIFICANT * variance**0.5:
-            best = max(best, gain)
-    return best
+    crossed = _cross(cells, candidate.groups)
+    gains = [_likeness(errors, g, np.bincount(g)) for g in (candidate.groups, crossed)]
+    if (numbers := candidate.numbers) is not None:
+        # A steady trend shows sooner than differences between quartiles.
+        offsets = numbers - (np.bincount(cells, numbers) / np.bincount(cells))[cells]
+        gains.append(_likeness(errors * offsets, cells, np.bincount(cells, offsets * offsets)))
+    return max(gains) if max(gains) > _WORTH * (errors * errors).sum() else 0.0
+
+
+def _likeness(errors: Floats, groups: Ints, sizes: Floats | Ints) -> float:
+    weights, gain, variance = 1 / np.maximum(sizes, 1e-3), 0.0, 0.0
+    for row in errors:
+        square = row * row
+        sums, squares, fourths = (np.bincount(groups, x) for x in (row, square, square * square))
+        gain += float((sums * sums - squares) @ weights)
+        variance += 2 * float((squares * squares - fourths) @ (weights * weights))
+    return gain if variance > 0 and gain > _SIGNIFICANT * variance**0.5 else 0.0
 
 
 def _cross(first: Ints, second: Ints) -> Ints:

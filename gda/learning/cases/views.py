@@ -31,7 +31,7 @@ class Case:
 
 
 class Row(NamedTuple):
-    situation: Situation
+    case: Case
     outcome: Any
     weight: int
     is_trusted: bool
@@ -67,16 +67,16 @@ class View:
         self._is_number, self._unmoved = is_number, 0.0 if is_number else SAME
         self._scales: dict[int, tuple[float, float]] = {}
         for i in [i for i, is_numeric in features.items() if is_numeric]:
-            known = np.array([x for row in rows if (x := row.situation[i]) is not None], float)
+            known = np.array([x for row in rows if (x := row.case.situation[i]) is not None], float)
             if len(known) and known.min() < known.max():
                 self._scales[i] = known.mean(), known.std()
         self._exact = [i for i in features if i not in self._scales]
         self._strict = [self._exact.index(i) for i in strict if not features[i]]
-        self._cells: dict[Key, Cell] = {}
+        self.cells: dict[Key, Cell] = {}
         self.has_changes = False
         groups = defaultdict[Key, list[Row]](list)
         for row in rows:
-            groups[self.key(row.situation)].append(row)
+            groups[self.key(row.case.situation)].append(row)
         for key, group in groups.items():
             self._extend(key, group)
 
@@ -84,12 +84,12 @@ class View:
         return *[situation[i] for i in self._exact], *[situation[i] is None for i in self._scales]
 
     def add(self, row: Row) -> None:
-        self._extend(self.key(row.situation), [row])
+        self._extend(self.key(row.case.situation), [row])
 
     def near(self, situation: Situation, least: int, trusted: bool) -> Near | None:
         """The most similar cases. Without `trusted`, unlike ones make do where there are none."""
         key = self.key(situation)
-        own = cell = self._cells.get(key)
+        own = cell = self.cells.get(key)
         if not trusted and (cell is None or cell.weight < _FEW):
             cell = self._most_like(key)
         if cell is None:
@@ -118,25 +118,23 @@ class View:
 
     def _most_like(self, key: Key) -> Cell | None:
         def unlikeness(other: Key) -> tuple[bool, int, int]:
-            weight = self._cells[other].weight
+            weight = self.cells[other].weight
             return weight < _FEW, sum(a != b for a, b in zip(key, other, strict=True)), -weight
 
-        keys = [other for other in self._cells if all(key[i] == other[i] for i in self._strict)]
-        return self._cells[min(keys, key=unlikeness)] if keys else None
+        keys = [other for other in self.cells if all(key[i] == other[i] for i in self._strict)]
+        return self.cells[min(keys, key=unlikeness)] if keys else None
 
     def _points(self, situations: Sequence[Any]) -> Floats:
-        return np.array(
-            [
-                [0.0 if s[i] is None else (s[i] - mean) / scale for s in situations]
-                for i, (mean, scale) in self._scales.items()
-            ]
-        )
+        coordinates = [
+            [0.0 if s[i] is None else (s[i] - mean) / scale for s in situations]
+            for i, (mean, scale) in self._scales.items()
+        ]
+        return np.array(coordinates, ndmin=2) if coordinates else np.empty((0, len(situations)))
 
     def _extend(self, key: Key, rows: Sequence[Row]) -> None:
-        cell = self._cells.get(key) or self._cells.setdefault(key, Cell(len(self._scales)))
+        cell = self.cells.get(key) or self.cells.setdefault(key, Cell(len(self._scales)))
         cell.rows += rows
-        if self._scales:
-            cell.points.add(self._points([row.situation for row in rows]))
+        cell.points.add(self._points([row.case.situation for row in rows]))
         every, trusted = cell.counts
         for _, outcome, weight, is_trusted in rows:
             cell.weight += weight
