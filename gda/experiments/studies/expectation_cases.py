@@ -99,11 +99,13 @@ def _converges(measure: str, within: float) -> Callable[[Table], bool]:
     def test(table: Table) -> bool:
         row, first, last = table.row(agent=CASES), TRAINING[0], TRAINING[-1]
         curve = [row[f"{measure}_{orders}"] for orders in TRAINING]
-        if None in curve:
-            return False
-        end, blind = row[f"{measure}_{last}_high"], table.row(agent=BLIND)[f"{measure}_{last}_low"]
-        is_falling = curve == sorted(curve, reverse=True)
-        return is_falling and end < min(within, blind / 2, row[f"{measure}_{first}_low"] / 2)
+        end = row[f"{measure}_{last}_high"]
+        return bool(
+            curve == sorted(curve, reverse=True)
+            and end < within
+            and end < row[f"{measure}_{first}_low"] / 2
+            and end < table.row(agent=BLIND)[f"{measure}_{last}_low"] / 2
+        )
 
     return test
 

@@ -29,7 +29,7 @@ class Lookout:
         found = witness.follow(core.out.entries, core.beliefs.state)
         if (sighting := witness.sighting) and sighting.ended == math.inf:
             found += self._under_way(sighting, surprises)
-        elif sighting and sighting is not self._asked:
+        elif sighting and sighting is not self._asked and not core.agenda.cleaning:
             self._ask(sighting)
         # Two of an action's arguments may be one object, and then two aspects are one fact.
         for sighting, fact, value, verdict in {each.fact: each for each in found}.values():

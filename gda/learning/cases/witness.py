@@ -72,6 +72,8 @@ class Witness:
                 sighting and isinstance(event, events.SenseSent) and time <= sighting.ended + _LATE
             ):
                 sighting.questions.add(event.id)
+            elif isinstance(event, events.CancelSent):
+                self.sighting = None  # However it ends, that is the agent's doing.
         return self._found[known:]
 
     def judge(self, sighting: Sighting, aspect: int, fact: Fact, value: Value) -> Verdict | None:
