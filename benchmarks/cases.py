@@ -11,6 +11,7 @@ from random import Random
 import numpy as np
 
 import gda
+from gda.learning.cases.nearest import Scale
 from gda.learning.cases.views import Case
 
 QUERIES = 2000
@@ -46,7 +47,8 @@ def scan(base, names):
     """The cases as a table, with each number in standard deviations."""
     columns = [[feature.name for feature in base.frame.features].index(name) for name in names]
     table = np.array([[case.situation[i] for i in columns] for case in base.cases], float)
-    return columns, table, table.std(axis=0), np.array([case.outcomes[1] for case in base.cases])
+    scales = np.array([Scale.of(values).unit for values in table.T])
+    return columns, table, scales, np.array([case.outcomes[1] for case in base.cases])
 
 
 def measure(size, flags, numbers):

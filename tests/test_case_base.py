@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from itertools import islice
 from random import Random
 
 import numpy as np
@@ -12,11 +13,12 @@ from scipy import stats
 from scipy.spatial import KDTree
 
 import gda
+from gda.assembly.episodes import read_episodes
 from gda.domains.catalogue import bundled
 from gda.domains.quarry import layout
 from gda.experiments.running import conduct
 from gda.experiments.studies import _quarry, expectation_cases
-from gda.learning.cases.distributions import adapt
+from gda.learning.cases.distributions import Spread
 from gda.learning.cases.frames import Feature
 from gda.learning.cases.nearest import Points
 from gda.learning.cases.relevance import column, relevant
@@ -42,7 +44,7 @@ def test_the_nearest_cases_are_those_that_scipy_finds(dimensions, digits):
 
 
 def spread(values):
-    return adapt(np.empty((0, 0)), np.array(values), np.ones(len(values)), len(values))
+    return Spread(np.sort(values), np.ones(len(values)), len(values))
 
 
 @pytest.mark.parametrize("size", [30, 250])
@@ -186,3 +188,14 @@ def test_a_small_study_halves_false_discrepancies_only_with_the_learner(monkeypa
     table = conduct(replace(study.STUDY, arms=arms), runs=1 if is_on else 2)
     assert (table.row(agent=study.CASES)["vs_fixed"] < 0.5) == is_on
     assert is_on or not any(claim.test(table) for claim in study.STUDY.claims[:3])
+
+
+def test_a_trace_that_breaks_off_in_mid_action_does_not_hold_up_the_next(trained):
+    knowledge, cases = gda.load("quarry"), recalled({})
+    [source] = read_episodes([trained[1]], knowledge, None)
+    for first, last in (0, "seed0-6"), (20, "seed0-30"):
+        for entries, beliefs in islice(source.episode.moments(), first, None):
+            cases.hear(entries, beliefs)
+            if any(getattr(entry.event, "id", None) == last for entry in entries):
+                break
+    assert cases.holdings()["actions seen"] > 15

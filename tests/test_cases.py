@@ -279,3 +279,24 @@ def test_a_frozen_learner_judges_and_learns_nothing():
     shop.restart()
     assert all(shop.push(used=8) for _ in range(25))
     assert shop.cases.holdings()["actions seen"] == 40
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("wild", [1e308, -1e308, 1e12, 1e-300, None])
+def test_a_few_wild_readings_spoil_nothing(wild):
+    shop, dice = Shop({"actions": {"push": {"matters": ["battery"]}}}), Random(0)
+
+    def push(before, after):
+        shop.order({"battery": before}, task=PUSH)
+        shop.finish({"open a": True, "battery": after, "oiled": False})
+        if shop.all("sense"):
+            shop.answer({"battery": after})
+        return bool(shop.events("outcome-improbable"))
+
+    for i in range(90):
+        level = dice.uniform(20, 100)
+        push(wild if i % 40 == 3 else level, wild if i % 40 == 9 else 0.9 * level)
+    assert (push(50, 45), push(50, 44)) == (False, True)
+    assert shop.cases.forecast("push", ["a"], {"battery": 50})[BATTERY].quantile(0.5) == (
+        pytest.approx(45, abs=0.01)
+    )

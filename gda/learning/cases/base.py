@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from gda.learning.cases.frames import Frame, Plain, Situation
+from gda.learning.cases.frames import Frame, Plain
 from gda.learning.cases.relevance import Column, column, relevant
 from gda.learning.cases.schema import CasesSpec
 from gda.learning.cases.strays import strays
@@ -127,7 +127,15 @@ class CaseBase:
     def _reconsider(self, latest: Case, aspect: int) -> Iterator[tuple[int, int, int]]:
         """Trust a doubted outcome that keeps coming. If it has become the rule, forget the rest."""
         settings, way = self.settings, latest.doubts[aspect]
-        similar = self._similar(latest.situation, aspect)
+        view = self.view(aspect)
+        key = view.key(latest.situation)
+        if view.cells[key].doubted < settings.patience:
+            return
+        similar = (
+            case
+            for case in reversed(self.cases)
+            if case.outcomes[aspect] is not None and view.key(case.situation) == key
+        )
         alike, span = list[Case](), 0
         for case in similar:
             span += case.count
@@ -147,11 +155,3 @@ class CaseBase:
         self._alike.clear()
         self._views.clear()
         yield aspect, times, sum(case.count for case in outdated)
-
-    def _similar(self, situation: Situation, aspect: int) -> Iterator[Case]:
-        """The latest first."""
-        key = self.view(aspect).key
-        own = key(situation)
-        for case in reversed(self.cases):
-            if case.outcomes[aspect] is not None and key(case.situation) == own:
-                yield case

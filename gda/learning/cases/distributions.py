@@ -77,21 +77,23 @@ class Spread:
         return float(min(tails, 4 * density * (values[-1] - values[0] + widths.max())))
 
 
-def adapt(offsets: Floats, values: Floats, counts: Floats, cases: int) -> Spread:
-    """Move each case to the state asked about, along a surface fitted through them all.
+def adapt(offsets: Floats, values: Floats, counts: Floats, votes: Floats, cases: int) -> Spread:
+    """Move each case to the state asked about, along a surface fitted by their `votes`.
 
     `offsets` has a column for each case. What is left of a case is its error when it is left out.
     """
-    error, total = 0.0, counts.sum()
+    error, total = 0.0, votes.sum()
     if len(offsets) and values.min() < values.max():
         basis = terms(offsets, total / CASES_A_TERM)
-        weighted = basis * counts
+        weighted = basis * votes
         normal = weighted @ basis.T
-        normal.flat[len(basis) + 1 :: len(basis) + 1] += 1e-9 * total
+        # Features may be constant here, or follow from each other.
+        diagonal = normal.reshape(-1)[len(basis) + 1 :: len(basis) + 1]
+        diagonal += 1e-10 * (diagonal + total)
         inverse = np.linalg.inv(normal)
         fit, leverages = inverse @ (weighted @ values), ((inverse @ basis) * basis).sum(axis=0)
-        errors = (values - fit @ basis) / np.maximum(1 - leverages, 0.1)
-        error = math.sqrt(max(inverse[0, 0] - 1 / total, 0) * (errors * errors @ counts) / total)
+        errors = (values - fit @ basis) / np.maximum(1 - leverages * (votes > 0), 0.1)
+        error = math.sqrt(max(inverse[0, 0] - 1 / total, 0) * (errors * errors @ votes) / total)
         values = fit[0] + errors
     order = np.argsort(values)
     return Spread(values[order], counts[order], cases, error)

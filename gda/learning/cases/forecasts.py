@@ -108,4 +108,5 @@ def _tally(near: Near, decode: Callable[[Any], Any] | None = None) -> dict[Any, 
 
 def _spread(near: Near, before: float) -> Spread:
     values, counts = np.array(near.outcomes) + before, np.array(near.counts, float)
-    return adapt(near.offsets, values, counts, near.cases)
+    votes = counts * near.trusted if near.trusted else counts
+    return adapt(near.offsets, values, counts, votes, near.cases)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice, product
@@ -20,6 +21,7 @@ Situation: TypeAlias = tuple[Plain, ...]
 
 SAME = "="
 """The outcome of a fact that is not a number, and has not changed."""
+_HUGE = 1e30
 _MOST_FACTS = 24
 """Of one variable. With many parameters of one type there could be thousands."""
 
@@ -56,10 +58,10 @@ class Scene(NamedTuple):
         """A fact's new value as an outcome. That of a number is its change."""
         before = self.before[fact]
         if isinstance(value, float | Interval):
-            return round(middle(value) - before, 9) if isinstance(before, float) else None
+            return _bounded(round(middle(value) - before, 9)) if isinstance(before, float) else None
         return None if value is None else SAME if value == before else _lift(value, self.roles)
 
-    def decode(self, fact: Fact, outcome: Plain) -> Value:
+    def decode(self, fact: Fact, outcome: Value) -> Value:
         if outcome == SAME:
             return self.before[fact]
         return self.roles.get(outcome, outcome) if isinstance(outcome, str) else outcome
@@ -181,6 +183,17 @@ def _lift(value: Value, roles: dict[str, Value]) -> Plain:
         for role, holder in roles.items():
             if holder == value:
                 return role
-    elif isinstance(value, Interval):
-        return middle(value)
-    return value if value == value else None
+    elif isinstance(value, float | Interval):
+        return _bounded(middle(value))
+    return value
+
+
+def _bounded(number: float) -> float | None:
+    """A wild reading must not overflow when it is squared."""
+    return (
+        number
+        if abs(number) < _HUGE
+        else math.copysign(_HUGE, number)
+        if number == number
+        else None
+    )

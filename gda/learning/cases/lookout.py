@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from gda.cycle.core import Core
 from gda.cycle.events import OutcomeImprobable, OutcomeOrdinary
 from gda.cycle.foresight import Judged
-from gda.knowledge.values import Fact, Json, Value, to_json, words
+from gda.knowledge.values import Fact, Json, Value, to_json
 from gda.learning.cases.distributions import Spread
 from gda.learning.cases.forecasts import FAILED, Verdict
 from gda.learning.cases.witness import Finding, Sighting, Witness
@@ -33,45 +33,30 @@ class Lookout:
             self._ask(sighting)
         # Two of an action's arguments may be one object, and then two aspects are one fact.
         for sighting, fact, value, verdict in {each.fact: each for each in found}.values():
-            if verdict is None or (
-                fact is None and not (verdict.is_improbable and value == FAILED)
-            ):
+            if verdict is None or not _is_of_note(sighting, fact, value, verdict):
                 continue
-            if (
-                not verdict.is_improbable
-                and fact
-                and fact not in surprises
-                and _is_exact(sighting, fact, value)
-            ):
-                continue
-            started = sighting.dispatched
-            said = (
-                words(started.action, started.args),
-                " ".join(fact) if fact else None,
-                to_json(value),
-            )
+            goal, key = sighting.dispatched.goal, " ".join(fact) if fact else None
+            said = sighting.step, key, to_json(value)
             odds = float(f"{verdict.probability:.2g}"), verdict.usual.cases
             if verdict.is_improbable:
                 usual = _usual(sighting, fact, verdict)
-                yield Judged(started.goal, fact, OutcomeImprobable(*said, *odds, usual))
+                yield Judged(goal, fact, OutcomeImprobable(*said, *odds, usual))
             else:
-                yield Judged(started.goal, fact, OutcomeOrdinary(*said, *odds))
+                yield Judged(goal, fact, OutcomeOrdinary(*said, *odds))
 
     def _under_way(self, sighting: Sighting, surprises: Collection[Fact]) -> Iterator[Finding]:
         """A change in mid-action is ordinary if it is, or is on the way to, an ordinary outcome."""
-        for aspect, fact in sighting.open.items():
+        for aspect, fact in [each for each in sighting.open.items() if each[1] in surprises]:
             value = self._core.beliefs.state.get(fact)
-            if fact in surprises and (
-                verdict := self._witness.judge(sighting, aspect, fact, value)
-            ):
-                change, usual = sighting.scene.encode(fact, value), verdict.usual
-                if isinstance(usual, Spread) and isinstance(change, float):
-                    is_on_its_way = min(usual.mean, 0) <= change <= max(usual.mean, 0)
-                    verdict = verdict._replace(
-                        is_improbable=verdict.is_improbable and not is_on_its_way
-                    )
-                if not verdict.is_improbable:
-                    yield Finding(sighting, fact, value, verdict)
+            if (verdict := self._witness.judge(sighting, aspect, fact, value)) is None:
+                continue
+            change, usual = sighting.scene.encode(fact, value), verdict.usual
+            if isinstance(usual, Spread) and isinstance(change, float):
+                beyond = usual.counts[usual.values * change >= change * change].sum()
+                if (share := float(beyond / usual.counts.sum())) >= 0.5:
+                    verdict = verdict._replace(is_improbable=False, probability=share)
+            if not verdict.is_improbable:
+                yield Finding(sighting, fact, value, verdict)
 
     def _ask(self, sighting: Sighting) -> None:
         """A change that is not in the model may be reported late, or may have failed to come."""
@@ -84,12 +69,15 @@ class Lookout:
             and self._witness.is_volunteered(fact)
             and (is_new or fact in sighting.early or base.view(aspect).has_changes)
         ]
-        step = words(sighting.dispatched.action, sighting.dispatched.args)
-        core.sensing.ask(facts, f"to learn what {step} led to", core.out.input)
+        core.sensing.ask(facts, f"to learn what {sighting.step} led to", core.out.input)
 
 
-def _is_exact(sighting: Sighting, fact: Fact, value: Value) -> bool:
-    return sighting.scene.effects.get(fact, sighting.scene.before[fact]) == value
+def _is_of_note(sighting: Sighting, fact: Fact | None, value: Value, verdict: Verdict) -> bool:
+    """What went just as the model says needs no excuse, and a success is never a discrepancy."""
+    if fact is None:
+        return verdict.is_improbable and value == FAILED
+    scene = sighting.scene
+    return verdict.is_improbable or scene.effects.get(fact, scene.before[fact]) != value
 
 
 def _usual(sighting: Sighting, fact: Fact | None, verdict: Verdict) -> Json:
@@ -99,4 +87,4 @@ def _usual(sighting: Sighting, fact: Fact | None, verdict: Verdict) -> Json:
         assert isinstance(before, float)
         low, high = (to_json(round(before + usual.quantile(p), 4)) for p in (0.025, 0.975))
         return low if low == high else [low, high]
-    return scene.decode(fact, usual.likeliest) if fact else usual.likeliest  # type: ignore[arg-type]
+    return scene.decode(fact, usual.likeliest) if fact else usual.likeliest

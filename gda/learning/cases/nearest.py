@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,29 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
 
+_FAR = 100.0
 _BUCKET = 128
 _LOOSE = 4096
 """So many points are quicker to scan than to index."""
+
+
+class Scale(NamedTuple):
+    """Puts a number in standard deviations, which a few wild readings do not stretch."""
+
+    centre: float
+    unit: float
+
+    @classmethod
+    def of(cls, numbers: Floats) -> Scale | None:
+        """`None` if they are all equal."""
+        known = np.sort(numbers[~np.isnan(numbers)])
+        if not len(known) or known[0] == known[-1]:
+            return None
+        low, centre, high = known[[len(known) // 10, len(known) // 2, -1 - len(known) // 10]]
+        return cls(float(centre), float((high - low) / 2.56 or known.std() or 1))
+
+    def place(self, number: Any) -> float:
+        return 0.0 if number is None else max(min((number - self.centre) / self.unit, _FAR), -_FAR)
 
 
 class Points:

@@ -13,7 +13,7 @@ import numpy as np
 
 from gda.learning.cases.distributions import EXACT, terms
 from gda.learning.cases.frames import Feature, Plain
-from gda.learning.cases.nearest import Floats, Ints
+from gda.learning.cases.nearest import Floats, Ints, Scale
 
 _SIGNIFICANT = 5.0
 """In standard deviations. Dozens of features are tried, and again at every review."""
@@ -21,7 +21,7 @@ _WORTH = 0.01
 """Of what is unexplained. Each feature leaves fewer cases that are similar."""
 _MOST_FEATURES, _MOST_NUMBERS, _MOST_OUTCOMES = 8, 4, 8
 _BINS = 0.25, 0.5, 0.75
-_CASES_A_TERM = 6
+_CASES_A_TERM, _WIDEST = 6, 10
 
 
 class Column(NamedTuple):
@@ -39,14 +39,14 @@ def column(values: Sequence[Plain], is_number: bool) -> Column:
         return Column(codes, codes, None)
     numbers = np.array(values, float)
     unknown = np.isnan(numbers)
-    rest = np.sort(numbers[~unknown])
-    if not len(rest) or rest[0] == rest[-1]:
+    if (scale := Scale.of(numbers)) is None:
         return Column(unknown.astype(np.intp), unknown.astype(np.intp), None)
+    rest = np.sort(numbers[~unknown])
     edges = rest[(np.array(_BINS) * len(rest)).astype(int)]
     groups = np.searchsorted(edges, numbers)
     if edges[0] == edges[-1]:  # Most are equal, so tell those from the ones on either side.
         groups += np.searchsorted(edges, numbers, "right")
-    scaled = np.where(unknown, 0, (numbers - rest.mean()) / rest.std())
+    scaled = np.where(unknown, 0, (numbers - scale.centre) / scale.unit).clip(-_WIDEST, _WIDEST)
     return Column(np.where(unknown, 0, groups + 1), unknown.astype(np.intp), scaled)
 
 

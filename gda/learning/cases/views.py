@@ -11,11 +11,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from gda.learning.cases.frames import SAME, Plain, Situation
-from gda.learning.cases.nearest import Floats, Points
+from gda.learning.cases.nearest import Floats, Points, Scale
 
 _MOST_NEAR = 256
 _CLOSE = 1.0
 """A state is unlike all cases if none is within so many standard deviations of it."""
+_WILD = 100.0
+"""The square of a distance beyond which a case would only bend the fit."""
 _FEW = 4
 """With fewer cases than this, a cell borrows the answer of the most similar one."""
 
@@ -43,6 +45,8 @@ class Near(NamedTuple):
     offsets: Floats
     """From the state asked about, with a column for each outcome."""
     cases: int
+    trusted: Sequence[bool] = ()
+    """Which are, if some are not."""
 
 
 Key: TypeAlias = tuple[Hashable, ...]
@@ -56,7 +60,7 @@ class Cell:
         self.points = Points(dimensions)
         self.counts: tuple[Counter[Any], Counter[Any]] = Counter(), Counter()
         """Of each outcome: among all, and among those that are trusted."""
-        self.weight = 0
+        self.weight = self.doubted = 0
 
 
 class View:
@@ -65,11 +69,10 @@ class View:
     ) -> None:
         """`features` says of each whether it is a number. No answer crosses a `strict` one."""
         self._is_number, self._unmoved = is_number, 0.0 if is_number else SAME
-        self._scales: dict[int, tuple[float, float]] = {}
+        self._scales: dict[int, Scale] = {}
         for i in [i for i, is_numeric in features.items() if is_numeric]:
-            known = np.array([x for row in rows if (x := row.case.situation[i]) is not None], float)
-            if len(known) and known.min() < known.max():
-                self._scales[i] = known.mean(), known.std()
+            if scale := Scale.of(np.array([row.case.situation[i] for row in rows], float)):
+                self._scales[i] = scale
         self._exact = [i for i in features if i not in self._scales]
         self._strict = [self._exact.index(i) for i in strict if not features[i]]
         self.cells: dict[Key, Cell] = {}
@@ -105,6 +108,7 @@ class View:
             point = self._points([situation])
             places, distances = cell.points.nearest(point[:, 0], wanted)
             is_close &= bool(distances[0] <= _CLOSE)
+            places = places[distances <= _WILD + 4 * distances[0]]
             rows = [cell.rows[place] for place in places.tolist()]
             offsets = cell.points.at(places) - point
         else:
@@ -114,7 +118,8 @@ class View:
             offsets = offsets[:, are_trusted] if self._scales else offsets
             outcomes = tuple([row.outcome for row in rows if row.is_trusted])
             weights = tuple([row.weight for row in rows if row.is_trusted])
-        return Near(outcomes, weights, offsets, sum(weights) * is_close)
+        mixed = () if trusted or len(set(are_trusted)) == 1 else are_trusted
+        return Near(outcomes, weights, offsets, sum(weights) * is_close, mixed)
 
     def _most_like(self, key: Key) -> Cell | None:
         def unlikeness(other: Key) -> tuple[bool, int, int]:
@@ -125,10 +130,7 @@ class View:
         return self.cells[min(keys, key=unlikeness)] if keys else None
 
     def _points(self, situations: Sequence[Any]) -> Floats:
-        coordinates = [
-            [0.0 if s[i] is None else (s[i] - mean) / scale for s in situations]
-            for i, (mean, scale) in self._scales.items()
-        ]
+        coordinates = [[each.place(s[i]) for s in situations] for i, each in self._scales.items()]
         return np.array(coordinates, ndmin=2) if coordinates else np.empty((0, len(situations)))
 
     def _extend(self, key: Key, rows: Sequence[Row]) -> None:
@@ -141,6 +143,8 @@ class View:
             every[outcome] = every.get(outcome, 0) + weight
             if is_trusted:
                 trusted[outcome] = trusted.get(outcome, 0) + weight
+            else:
+                cell.doubted += weight
             self.has_changes |= outcome != self._unmoved
 
 

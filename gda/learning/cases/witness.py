@@ -12,7 +12,7 @@ from gda.cycle import events
 from gda.cycle.events import Entry
 from gda.knowledge.model import Model
 from gda.knowledge.state import State
-from gda.knowledge.values import Fact, Value, agrees
+from gda.knowledge.values import Fact, Value, agrees, words
 from gda.learning.cases.base import CaseBase
 from gda.learning.cases.forecasts import FAILED, SUCCEEDED, Verdict, judge
 from gda.learning.cases.frames import Plain, Scene
@@ -37,6 +37,10 @@ class Sighting:
     ended: float = math.inf
     questions: set[str] = field(default_factory=set)
 
+    @property
+    def step(self) -> str:
+        return words(self.dispatched.action, self.dispatched.args)
+
 
 class Finding(NamedTuple):
     sighting: Sighting
@@ -51,6 +55,7 @@ class Witness:
         self, model: Model, bases: Mapping[str, CaseBase], keep: Callable[[CaseBase, Case], None]
     ) -> None:
         self._variables, self._bases, self._keep = model.vocabulary.variables, bases, keep
+        self._symmetric = {name for name, each in self._variables.items() if each.symmetric}
         self.sighting: Sighting | None = None
         self._running: set[str] = set()
         self._step: Sequence[Entry] = ()
@@ -60,9 +65,12 @@ class Witness:
     def follow(self, entries: Sequence[Entry], state: State) -> list[Finding]:
         """Take in a step as far as it has got. It may be given again when it has got further."""
         if entries is not self._step:
+            if self._step and entries[0].seq != self._step[-1].seq + 1:  # Another run.
+                self._close()
+                self._running.clear()
             self._step, self._read, self._found = entries, 0, []
         start, self._read, known = self._read, len(entries), len(self._found)
-        if not start and entries:
+        if not start:
             self._take_input(entries, state)
         for _, time, _, event in entries[start:]:
             sighting = self.sighting
@@ -77,12 +85,10 @@ class Witness:
         return self._found[known:]
 
     def judge(self, sighting: Sighting, aspect: int, fact: Fact, value: Value) -> Verdict | None:
-        outcome, slack = sighting.scene.encode(fact, value), self._variables[fact[0]].deadband
-        return (
-            None
-            if outcome is None
-            else judge(sighting.base, sighting.scene, aspect, outcome, slack)
-        )
+        if (outcome := sighting.scene.encode(fact, value)) is None:
+            return None
+        slack = self._variables[fact[0]].deadband
+        return judge(sighting.base, sighting.scene, aspect, outcome, slack)
 
     def is_volunteered(self, fact: Fact) -> bool:
         variable = self._variables[fact[0]]
@@ -101,9 +107,6 @@ class Witness:
 
     def _take_input(self, entries: Sequence[Entry], state: State) -> None:
         _, time, _, first = entries[0]
-        if isinstance(first, events.RunStarted):
-            self._running.clear()
-            self.sighting = None
         unheard: set[str] = set()
         for _, _, _, event in entries:
             if isinstance(event, events.ActionEnded):
@@ -188,9 +191,4 @@ class Witness:
 
     def _facts(self, keys: Iterable[str]) -> set[Fact]:
         facts = {tuple(unicodedata.normalize("NFC", key).split()) for key in keys}
-        mirrored = [
-            f
-            for f in facts
-            if len(f) == 3 and getattr(self._variables.get(f[0]), "symmetric", False)
-        ]
-        return facts.union((name, b, a) for name, a, b in mirrored)
+        return facts.union((f[0], *f[:0:-1]) for f in facts if f and f[0] in self._symmetric)
