@@ -31,7 +31,12 @@ def opened(folder, data):
     return TraceIndex(folder / "run.jsonl")
 
 
-def test_every_query_gives_what_a_filter_over_all_events_gives(recorded, tmp_path):
+@pytest.mark.parametrize(("size", "many"), [(700, 1000), (10**6, 1000), (10**6, 0)])
+def test_every_query_gives_what_a_filter_over_all_events_gives(
+    recorded, tmp_path, monkeypatch, size, many
+):
+    monkeypatch.setattr(files, "BLOCK", size)
+    monkeypatch.setattr(blocks, "_MANY", many)
     data, events = recorded
     index, choose = opened(tmp_path, data), random.Random(1).choice
     assert index.counts() == Counter(e["event"] for e in events)
@@ -39,7 +44,7 @@ def test_every_query_gives_what_a_filter_over_all_events_gives(recorded, tmp_pat
     for event in events:
         assert list(index.effects(event)) == [e for e in events if e["cause"] == event["seq"]]
     found = 0
-    for _ in range(400):
+    for _ in range(250):
         kinds = choose([(), ("sensed",), ("action-ended", "plan-found", "discrepancy-detected")])
         goal, text = choose([None, None, "deliver-sample", "deliver"]), choose([None, "hall"])
         after, before = choose([None, *range(30)]), choose([None, *range(15, 60)])
@@ -59,7 +64,7 @@ def test_every_query_gives_what_a_filter_over_all_events_gives(recorded, tmp_pat
         bounds = dict(after=after, before=before, since=since, until=until, backward=step < 0)  # noqa: C408
         assert list(index.select(*kinds, goal=goal, text=text, **bounds)) == expected[::step]
         found += bool(expected)
-    assert found > 100
+    assert found > 60
 
 
 def dumped(events, **style):

@@ -6,7 +6,8 @@ import copy
 import re
 import weakref
 from collections.abc import Collection, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
+from operator import or_
 from os import pread
 from typing import IO, Any
 
@@ -23,6 +24,8 @@ Record = dict[str, Any]
 BLOCK = 1 << 20
 OPENING = b'{"event":"'
 _WIDTH = 32
+_MANY = 1000
+"""Past so many lines, one search through them all is quicker than one in each."""
 _MIX = np.array([1, 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 _MASKS = np.tril(np.full((_WIDTH, _WIDTH), 255, np.uint8), -1).view(np.uint64)
 
@@ -84,29 +87,36 @@ class Block:
         self, rows: range, kinds: Collection[str], needles: Collection[bytes], backward: bool
     ) -> Iterator[Record]:
         """Those of `rows` that have one of the kinds, if any is given, and all the needles."""
-        wanted = np.zeros(len(self), bool) if kinds else np.ones(len(self), bool)
-        for kind in kinds:
-            wanted |= self.kinds == key(kind)
-        wanted[: rows.start] = wanted[rows.stop :] = False
-        if not wanted.any():
-            return
-        data = self.shelf.read(self.offset, self.size)
-        if not all(needle in data for needle in needles):
-            return
-        if needles and not kinds:
-            longest = re.escape(max(needles, key=len))
-            hits = np.array([found.start() for found in re.finditer(longest, data)])
-            wanted &= hits.searchsorted(self.starts) < hits.searchsorted(self.ends)
-        chosen = np.flatnonzero(wanted)[:: -1 if backward else 1]
+        if kinds:
+            keys = self.kinds[rows.start : rows.stop]
+            chosen = np.flatnonzero(reduce(or_, (keys == key(kind) for kind in kinds))) + rows.start
+        else:
+            chosen = np.arange(rows.start, rows.stop)
+        # Most searches end within a few lines, so the rest is read only if they go on.
+        near, far = (chosen[-8:], chosen[:-8]) if backward else (chosen[:8], chosen[8:])
+        step = -1 if backward else 1
         for start, end in zip(
-            self.starts[chosen].tolist(), self.ends[chosen].tolist(), strict=True
+            self.starts[near].tolist()[::step], self.ends[near].tolist()[::step], strict=True
         ):
-            line = data[start:end]
-            for needle in needles:
-                if needle not in line:
-                    break
-            else:
+            line = self.shelf.read(self.offset + start, end - start)
+            if all(map(line.__contains__, needles)):
                 yield self._parse(line, start)
+        if not len(far):
+            return
+        starts, ends = self.starts[far], self.ends[far]
+        base = starts.item(0)
+        data = self.shelf.read(self.offset + base, ends.item(-1) - base)
+        starts, ends = starts - base, ends - base
+        for needle in needles if len(far) > _MANY else ():
+            hits = np.array([found.start() for found in re.finditer(re.escape(needle), data)])
+            has_it = hits.searchsorted(starts) < hits.searchsorted(ends)
+            starts, ends = starts[has_it], ends[has_it]
+            if not len(starts):
+                return
+        for start, end in zip(starts.tolist()[::step], ends.tolist()[::step], strict=True):
+            line = data[start:end]
+            if not needles or all(map(line.__contains__, needles)):
+                yield self._parse(line, base + start)
 
     def kind(self, row: int) -> str:
         name = self.shelf.read(self.offset + self.starts.item(row) + len(OPENING), 100)

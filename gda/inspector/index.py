@@ -68,6 +68,7 @@ class Index:
         goal: str | None = None,
         having: Record | None = None,
         text: str | None = None,
+        word: str | None = None,
         after: int | None = None,
         before: int | None = None,
         since: float | None = None,
@@ -76,9 +77,9 @@ class Index:
     ) -> Iterator[Record]:
         """Events of these kinds, or of any, parsed only as they are taken.
 
-        `goal` is in their `goal` or `goals`, they have the fields in `having`, and `text` is within
-        a key or a value. `after` and `before` are numbers, and exclusive; `since` and `until` are
-        times as the trace has them, and inclusive.
+        `goal` is in their `goal` or `goals`, they have the fields in `having`, `word` is one of
+        their keys or values, and `text` is within one. `after` and `before` are numbers, and
+        exclusive; `since` and `until` are times as the trace has them, and inclusive.
         """
         having = having or {}
         needles = [
@@ -86,7 +87,7 @@ class Index:
             for name, value in having.items()
             if type(value) in (str, int)
         ]
-        needles += [] if goal is None else [_quoted(goal)]
+        needles += [_quoted(whole) for whole in (goal, word) if whole is not None]
         needles += [_quoted(text)[1:-1]] if text else []
         spans = self._spans(after, before, since, until)
         for block, rows in reversed(spans) if backward else spans:
@@ -136,7 +137,11 @@ class Index:
         def place(value: float, field: itemgetter[str], past: bool) -> tuple[int, int]:
             find = bisect_right if past else bisect_left
             number = max(find(blocks, value, key=lambda block: field(block.first)) - 1, 0)
-            return number, find(blocks[number], value, key=field)
+            block = blocks[number]
+            row = int(value - block.first["seq"]) if field is _SEQ else -1
+            if 0 <= row < len(block) and block[row]["seq"] == value:
+                return number, row + past
+            return number, find(block, value, key=field)
 
         if not blocks:
             return []

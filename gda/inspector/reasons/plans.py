@@ -1,0 +1,106 @@
+"""Why a step was taken, and why its plan was made."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from gda.inspector import history
+from gda.inspector.blocks import Record
+from gda.inspector.history import REPORTS, number, origin
+from gda.inspector.index import Index
+from gda.inspector.reasons.inputs import (
+    MOST,
+    Reason,
+    Reasons,
+    about,
+    is_default,
+    of_any,
+)
+
+_MOST_PLANS = 20
+_EXPLAINING = "explained", "abduced", "nothing-explains"
+
+
+def of_command(index: Index, command: Record) -> Reasons:
+    goal, seq, step = command["goal"], command["seq"], history.step_of(command)
+    yield from of_choice(index, goal, seq)
+    cause = index.cause(command)
+    if cause and cause["event"] == "retry-scheduled":
+        yield Reason(cause)
+    if not (place := history.place_of(index, command)):
+        return
+    # A step that the plan before had yet to take is not owed to what changed that plan.
+    plan = place.plan
+    for _ in range(_MOST_PLANS):
+        earlier = history.plan_of(index, goal, plan["seq"])
+        if not earlier or step not in earlier["steps"]:
+            break
+        if step not in earlier["steps"][history.steps_done(index, earlier, plan["seq"]) :]:
+            break
+        if plan["steps"].count(step) > 1:
+            break
+        plan = earlier
+    if plan["steps"] == [step]:
+        yield from of_plan(index, plan)
+    else:
+        yield Reason(plan)
+
+
+def of_choice(index: Index, goal: str, before: int) -> Reasons:
+    raised = origin(index, goal, before)
+    yield Reason(raised)
+    choice = index.last("goal-chosen", goal=goal, after=number(raised), before=before)
+    if choice and not is_default(choice):
+        yield Reason(choice, followed=False)
+
+
+def of_plan(index: Index, event: Record) -> Reasons:
+    """Why the goal needed a plan, or another one."""
+    goal, seq = event["goal"], event["seq"]
+    raised = origin(index, goal, seq)
+    yield Reason(raised)
+    if event["event"] == "plan-not-found":
+        yield from (reason for reason in of_any(index, event) if reason.facts)
+    if (cause := index.cause(event)) and cause["event"] == "option-chosen":
+        yield Reason(cause, followed=False)
+    sound = [
+        raised,
+        history.plan_of(index, goal, seq),
+        index.last("plan-kept", goal=goal, after=number(raised), before=seq),
+    ]
+    after = max((known["seq"] for known in sound if known), default=None)
+    blocked = index.last("goal-blocked", goal=goal, after=after, before=seq)
+    if blocked and event["event"] == "plan-found":
+        yield Reason(blocked, followed=False)
+        yield from _relief(index, blocked, event)
+        return
+    bounds = {"after": after, "before": seq}
+    surprises = index.select("discrepancy-detected", goal=goal, backward=True, **bounds)
+    found = list(islice(surprises, 2))
+    for surprise in found:
+        yield Reason(surprise)
+        yield from _explanations(index, surprise, seq)
+    if sound[1] and not found:
+        failure = index.last("action-ended", having={"status": "failed"}, **bounds)
+        command = failure and about(index, failure, "action-dispatched")
+        if command and command["goal"] == goal:
+            yield Reason(failure, followed=False)
+        else:
+            yield Reason(index.last("goal-suspended", "steps-skipped", goal=goal, **bounds))
+
+
+def _relief(index: Index, blocked: Record, plan: Record) -> Reasons:
+    """What has changed since the goal was blocked."""
+    named = history.facts_named(blocked.get("reason") or "")
+    news = [Reason(history.onset(index, fact, plan["seq"]), (fact,)) for fact in named[:MOST]]
+    news = [reason for reason in news if reason.event and reason.event["seq"] > blocked["seq"]]
+    cause = index.cause(plan)
+    yield from news or [Reason(cause if cause and cause["event"] in REPORTS else None)]
+
+
+def _explanations(index: Index, surprise: Record, before: int) -> Reasons:
+    causes = {surprise["seq"]}
+    for event in islice(index.select(*_EXPLAINING, after=surprise["seq"], before=before), MOST):
+        if event["cause"] in causes:
+            causes.add(event["seq"])
+            yield Reason(event, followed=False)
