@@ -23,6 +23,7 @@ from gda.knowledge.schema import KnowledgeSpec
 from gda.knowledge.specs import Lines, about, section, validate
 from gda.knowledge.text import read_text
 from gda.knowledge.words import is_name
+from gda.planners.templates.schema import TemplateSpec
 from gda.runtime.mapping.schema import MappingSpec
 from gda.runtime.vda5050.schema import VehicleSpec
 from gda.simulation.scenario import Scenario, build_scenario
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from gda.cycle.core import Core
     from gda.inference.diagnosis import Diagnosis
     from gda.learning.learner import LearnerKind
+    from gda.planners.templates.program import Template
     from gda.runtime.devices.device import DeviceKind
 
 DEPLOYMENT = {"simulation", "agent", "mqtt", "vda5050", "learning"}
@@ -41,6 +43,7 @@ DEPLOYMENT = {"simulation", "agent", "mqtt", "vda5050", "learning"}
 class FileSpec(KnowledgeSpec):
     """A gda knowledge file."""
 
+    templates: dict[str, TemplateSpec] = about("Programs that are tried before search.", {})
     diagnosis: DiagnosisSpec | None = about("How the causes of trouble are ranked and told apart.")
     mqtt: MappingSpec | None = about("Devices that have topics of their own.")
     vda5050: VehicleSpec | None = about("A vehicle that speaks VDA 5050.")
@@ -70,6 +73,7 @@ class Knowledge:
     diagnosis: Diagnosis | None = None
     devices: tuple[DeviceKind, ...] = ()
     learners: tuple[LearnerKind, ...] = ()
+    templates: tuple[Template, ...] = ()
 
     @property
     def inquiries(self) -> tuple[InquiryKind, ...]:
@@ -114,8 +118,15 @@ def compose(document: Whole, foundation: Foundation, name: str) -> Knowledge:
         diagnosis = read_diagnosis(spec.diagnosis, document, model)
     devices = tuple(read_devices(spec, document, model))
     learners = tuple(read_learners(spec.learning, document, model))
+    templates: tuple[Template, ...] = ()
+    if spec.templates:
+        from gda.planners.templates.reading import read_templates
+
+        templates = read_templates(spec.templates, document, model)
     read = foundation, document.texts
-    return Knowledge(model, scenario, spec, document, *read, diagnosis, devices, learners)
+    return Knowledge(
+        model, scenario, spec, document, *read, diagnosis, devices, learners, templates
+    )
 
 
 def read_devices(spec: FileSpec, document: Mapping[str, Any], model: Model) -> Iterator[DeviceKind]:

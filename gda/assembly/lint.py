@@ -158,7 +158,8 @@ def _goals(knowledge: Knowledge) -> Iterator[_Warning]:
     preferences = replace(knowledge.spec.agent.preferences(), quality="first")
     for name in model.goals:
         first = dict(islice(wanted(model, name).items(), 1))
-        for title, outcome in plan_each(model, first, preferences, Limits(_SECONDS_A_GOAL)):
+        limits = Limits(_SECONDS_A_GOAL)
+        for title, outcome in plan_each(model, first, preferences, limits, knowledge.templates):
             if isinstance(outcome, NoPlan):
                 yield (
                     ("goals", name),

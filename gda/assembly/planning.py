@@ -13,11 +13,12 @@ from gda.errors import InputError, suggest
 from gda.knowledge.model import Model
 from gda.planners.hierarchical import HierarchicalPlanner
 from gda.planners.plan import NoPlan, Plan
-from gda.planners.planner import Planning, Request
+from gda.planners.planner import Planner, Planning, Request
 from gda.planners.preferences import CHOICES, Preferences
 
 if TYPE_CHECKING:
     from gda.assembly.files import Knowledge
+    from gda.planners.templates.program import Template
 
 
 def wanted(
@@ -53,15 +54,25 @@ def wanted(
     }
 
 
+def planner_for(model: Model, preferences: Preferences, templates: Sequence[Template]) -> Planner:
+    planner = HierarchicalPlanner(model, preferences)
+    if not templates:
+        return planner
+    from gda.planners.templates.planner import TemplatePlanner
+
+    return TemplatePlanner(model, preferences, templates, planner)
+
+
 def plan_each(
     model: Model,
     works: Mapping[str, Request],
     preferences: Preferences,
     limits: Limits,
+    templates: Sequence[Template] = (),
 ) -> Iterator[tuple[str, Plan | NoPlan]]:
     """Plan for each in turn, from where the plans before it end."""
     state = model.initial.copy()
-    planner = HierarchicalPlanner(model, preferences)
+    planner = planner_for(model, preferences, templates)
     always = tuple(invariant.holds for invariant in model.always)
     for left, (name, request) in zip(range(len(works), 0, -1), works.items(), strict=True):
         planning = Planning(planner(state, replace(request, always=always)), math.inf)
@@ -96,7 +107,7 @@ def plan(
         raise InputError(f"gda.plan has no keyword '{key}'{suggest(key, CHOICES)}")
     model, chosen = knowledge.model, replace(knowledge.spec.agent.preferences(), **preferences)
     first = dict(islice(wanted(model, goal, achieve, task).items(), 1))
-    outcomes = (
-        outcome for _, outcome in plan_each(model, first, chosen, Limits(time_limit, memory_limit))
+    outcomes = plan_each(
+        model, first, chosen, Limits(time_limit, memory_limit), knowledge.templates
     )
-    return next(outcomes, Plan((), (), None))
+    return next((outcome for _, outcome in outcomes), Plan((), (), None))
