@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from gda.knowledge.model import Model
     from gda.planners.plan import Plan
     from gda.planners.preferences import Preferences
+    from gda.planners.templates.program import Template
 
 
 @click.command(short_help="Plan from a file's initial state.")
@@ -80,13 +81,13 @@ def plan(
             "give --optimal or --anytime, which also ends with a proof if it can"
         )
     limits = Limits(time_limit, memory_limit)
-    model, preferences = _read(source, *more)
+    model, preferences, templates = _read(source, *more)
     quality = "anytime" if anytime else "optimal" if optimal else None
     given = {"quality": quality, "search": search, "heuristic": heuristic}
     preferences = replace(preferences, **{key: v for key, v in given.items() if v})
     works, plans = wanted(model, goal, list(achieve), task), list["Plan"]()
     _on_interrupt(limits.interrupt)
-    for name, outcome in plan_each(model, works, preferences, limits):
+    for name, outcome in plan_each(model, works, preferences, limits, templates):
         if isinstance(outcome, NoPlan):
             # After other goals' steps, a proof is only about the state that those steps led to.
             moved = any(earlier.steps for earlier in plans)
@@ -114,15 +115,15 @@ def _on_interrupt(stop: Callable[[], None]) -> None:
     click.get_current_context().call_on_close(restore)
 
 
-def _read(*files: str) -> "tuple[Model, Preferences]":
+def _read(*files: str) -> "tuple[Model, Preferences, tuple[Template, ...]]":
     import gda
     from gda.knowledge.pddl.reader import is_pddl, read_pddl
     from gda.planners.preferences import Preferences
 
     if all(is_pddl(Path(file)) for file in files):
-        return read_pddl(map(Path, files)), Preferences()
+        return read_pddl(map(Path, files)), Preferences(), ()
     knowledge = gda.load(*files)
-    return knowledge.model, knowledge.spec.agent.preferences()
+    return knowledge.model, knowledge.spec.agent.preferences(), knowledge.templates
 
 
 def _show(model: "Model", plans: "list[Plan]", form: str, as_json: bool, improved: bool) -> None:
