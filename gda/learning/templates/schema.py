@@ -1,7 +1,7 @@
 """Its keys in the `learning` section."""
 
-from gda.knowledge.specs import Spec
+from gda.knowledge.specs import Spec, about
 
 
 class TemplateOptions(Spec):
-    pass
+    templates: bool = about("Learn templates from plans, and try them before search.", False)
