@@ -16,6 +16,7 @@ from urllib.parse import quote
 from gda.assembly.files import Knowledge
 from gda.assembly.options import AgentSpec
 from gda.assembly.sources import for_broker, sources_of
+from gda.assembly.planning import planner_for
 from gda.cycle.cycle import Cycle
 from gda.cycle.events import Entry, RunEnded, RunStarted, StopRequested
 from gda.cycle.explain import RuleExplainer
@@ -24,7 +25,6 @@ from gda.cycle.settings import Phases
 from gda.errors import GdaError, InputError
 from gda.knowledge.schedule import DAY
 from gda.knowledge.specs import validate
-from gda.planners.hierarchical import HierarchicalPlanner
 from gda.runtime.broker import Broker
 from gda.runtime.functions import FunctionTransport, Robot
 from gda.runtime.keeper import Keeper
@@ -83,16 +83,16 @@ class Agent:
 
     def cycle(self) -> Cycle:
         """A new cycle, for feeding by hand."""
-        model, options = self.knowledge.model, self.options
+        model, templates, options = self.knowledge.model, self.knowledge.templates, self.options
         phases = Phases(
-            HierarchicalPlanner(model, options.preferences()),
+            planner_for(model, options.preferences(), templates),
             options.expectation_kind(),
             RuleExplainer(model),
             RuleFormulator(model),
             None,
             [*options.abduction_for(model), *self.knowledge.inquiries],
             self._own_phases.get("planner")
-            or HierarchicalPlanner(model, replace(options.preferences(), quality="first")),
+            or planner_for(model, replace(options.preferences(), quality="first"), templates),
         )
         limits = options.with_selection(options.limits())
         phases = replace(phases, **self._own_phases)

@@ -12,3 +12,4 @@ from gda.cycle.events.managing import *
 from gda.cycle.events.acting import *
 from gda.cycle.events.learning import *
 from gda.cycle.events.foreseeing import *
+from gda.cycle.events.distilling import *

@@ -56,7 +56,7 @@ def trial(arm: Arm, seed: int) -> Run:
     if own.steps and searched.steps:
         run |= {"steps": own.steps, "search_steps": searched.steps}
         run |= {"seconds": own.seconds, "search_seconds": searched.seconds}
-    return run | scale(name, learned, seed)
+    return {**run, **scale(name, learned, seed)}
 
 
 def learn(name: str, examples: int, seed: int) -> dict[str, Json]:

@@ -85,7 +85,9 @@ def _covers(general: Condition, specific: Condition, model: Model) -> bool:
         if at == len(general.parts) or next(tries, None) is None:
             return at == len(general.parts)
         options = ((fact, terms.copy()) for fact in facts)
-        return any(fits(general.parts[at], f, more) and extends(at + 1, more) for f, more in options)
+        return any(
+            fits(general.parts[at], f, more) and extends(at + 1, more) for f, more in options
+        )
 
     return extends(0, {})
 

@@ -38,7 +38,7 @@ class TemplateLearner(Learner):
         """Planners hold this very list."""
 
     def plug(self, phases: Phases, terms: Terms) -> Phases:
-        planner = TemplatePlanner(self._model, phases.preferences, self.templates, phases.planner)
+        planner = TemplatePlanner(self._model, terms.preferences, self.templates, phases.planner)
         return replace(phases, planner=planner)
 
     def attach(self, core: Core) -> None:
@@ -71,7 +71,9 @@ class TemplateLearner(Learner):
 
     def score(self, episodes: Sequence[Episode]) -> dict[str, float]:
         found = [p for e in self._examples(episodes) for p, _ in problems_in(e, self._model)]
-        solved = [isinstance(p, Problem) and any(map(p.is_solved_by, self.templates)) for p in found]
+        solved = [
+            isinstance(p, Problem) and any(map(p.is_solved_by, self.templates)) for p in found
+        ]
         return {"share solved without search": sum(solved) / len(solved)} if solved else {}
 
     def _examples(self, episodes: Sequence[Episode]) -> Iterator[Example]:

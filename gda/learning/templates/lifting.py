@@ -56,7 +56,9 @@ class Lifting:
 
     def _loop(self, found: Series, links: Chain) -> Outline:
         """The first turn stands for them all, and heads for where the last one ends."""
-        lasting = set.intersection(*[set(link.move[1]) for link in links[found.period - 1 :: found.period]])
+        lasting = set.intersection(
+            *[set(link.move[1]) for link in links[found.period - 1 :: found.period]]
+        )
         joint = _Terms()
         for need in (need for link in links for need in link.gives if need in self._pending):
             for value, term in self._pending.pop(need)[1].items():
@@ -91,14 +93,19 @@ class Lifting:
                 self._join(terms, value, term)
         loose = action.pre.loose_numbers(())
         terms |= {v: Const(v) for name, v in action.pre.binding(args).items() if name in loose}
-        step = Ref(action.name, tuple(self._term(terms, v, *p) for v, p in zip(args, action.params, strict=True)))
+        step = Ref(
+            action.name,
+            tuple(self._term(terms, v, *p) for v, p in zip(args, action.params, strict=True)),
+        )
         for need in link.needs:
             self._add(need, terms)
         return step
 
     def _add(self, need: Need, terms: _Terms) -> None:
         part, used = need.part, free(*need.part.parts)
-        pairs = [(p, value) for p, value in zip(part.params, need.args, strict=True) if p[0] in used]
+        pairs = [
+            (p, value) for p, value in zip(part.params, need.args, strict=True) if p[0] in used
+        ]
         named = {name: self._term(terms, value, name, type_) for (name, type_), value in pairs}
         # One fact that can change is needed of one object, whichever steps need it.
         if need.fact and need.fact[0][0] in self._model.written:

@@ -66,7 +66,9 @@ def series(chain: Chain, at: int, state: State) -> Series | None:
                 ends = earlier[0][3][::way]
                 if ends[1] != origin or ends[0] == target:
                     break
-                found = Series(period, count * period, prefix + name, earlier[0][1], (*ends, target))
+                found = Series(
+                    period, count * period, prefix + name, earlier[0][1], (*ends, target)
+                )
                 origin = ends[0]
             if found:
                 return found

@@ -78,7 +78,10 @@ class Draft:
         last = [*self.cases, *new], list(self.precedences)
         options = [last] if self.solved is None else [*options, last]
         for i, option in enumerate(options):
-            if option not in options[:i] and len(cases := pruned(option[0], self.model)) <= MOST_CASES:
+            if (
+                option not in options[:i]
+                and len(cases := pruned(option[0], self.model)) <= MOST_CASES
+            ):
                 yield replace(self, cases=cases, precedences=option[1])
 
     def _loses(self, other: Draft) -> bool:

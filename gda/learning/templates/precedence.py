@@ -28,7 +28,9 @@ def precedences(chains: Sequence[tuple[tuple[Fact, Value], Chain]]) -> Iterator[
     for (first, its), (second, others) in combinations(chains, 2):
         needed = [need.fact for link in its for need in link.needs if need.fact]
         spoilt = [f for f, value in needed if others[0].changes.get(f, (0, value))[1] != value]
-        spoilt += [second[0]] * any(_undoes(link.move[0].effects.writes, second[0], first[0]) for link in its)
+        spoilt += [second[0]] * any(
+            _undoes(link.move[0].effects.writes, second[0], first[0]) for link in its
+        )
         (earlier, those), (later, these) = as_row(*first), as_row(*second)
         for (i, this), (j, that) in product(enumerate(these), enumerate(those)):
             if this == that and (later, i) != (earlier, j) and any(this in f[1:] for f in spoilt):
@@ -45,7 +47,10 @@ def guarded(case: Case, known: Iterable[Precedence], model: Model) -> Case:
     goal, variables = condition.parts[0], extended(model.vocabulary).variables
     assert isinstance(goal, Ref)
     for _, column, earlier, shared in (p for p in known if p.later == goal.name):
-        params = [(fresh(f"any{i + 1}", condition.names), type_) for i, (_, type_) in enumerate(variables[earlier].params)]
+        params = [
+            (fresh(f"any{i + 1}", condition.names), type_)
+            for i, (_, type_) in enumerate(variables[earlier].params)
+        ]
         terms = [goal.args[column] if i == shared else Param(p[0]) for i, p in enumerate(params)]
         del params[shared]
         ref, names = Ref(earlier, tuple(terms)), frozenset(name for name, _ in params)

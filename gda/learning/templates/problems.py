@@ -35,7 +35,9 @@ class Problem:
     def goal(self) -> Condition:
         needs = [need_of(self.model.vocabulary, *asked) for asked in self.asked]
         parts = [
-            substitute(need.part.parts[0], {n: Const(v) for n, v in need.part.binding(need.args).items()})
+            substitute(
+                need.part.parts[0], {n: Const(v) for n, v in need.part.binding(need.args).items()}
+            )
             for need in needs
         ]
         return Condition(self.model.vocabulary, (), tuple(parts))
@@ -82,7 +84,11 @@ def problems_in(example: Example, model: Model) -> Iterator[tuple[Problem | Unfi
         while moves and (left == 1 or not work.condition.holds(state, args)):
             taken.append(moves.pop(0))
             taken[-1][0].apply(state, taken[-1][1])
-        asked = [asked_for(leaf, start, row) for leaf, row in work.condition.leaves(start, args) if not _is_settled(leaf, start, row, model)]
+        asked = [
+            asked_for(leaf, start, row)
+            for leaf, row in work.condition.leaves(start, args)
+            if not _is_settled(leaf, start, row, model)
+        ]
         if work.condition.holds(start, args):
             continue
         if has_methods(model, work):

@@ -7,7 +7,17 @@ from dataclasses import dataclass
 from itertools import count
 
 from gda.knowledge.model import Model
-from gda.knowledge.syntax import OBJECT, Node, Param, Ref, as_literal, free, render, substitute, walk
+from gda.knowledge.syntax import (
+    OBJECT,
+    Node,
+    Param,
+    Ref,
+    as_literal,
+    free,
+    render,
+    substitute,
+    walk,
+)
 from gda.knowledge.values import Json
 from gda.planners.templates.words import columns, extended
 

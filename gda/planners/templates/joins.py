@@ -120,8 +120,8 @@ def _scans(
             yield None, Scan(MEMBER + type_, (Param(name),), ())
 
 
-def _width(scan: Scan, condition: Condition, board: Board) -> tuple[float, bool]:
-    """How many rows to expect. A narrow scan goes first, so that its changes wake few others."""
+def _width(scan: Scan, condition: Condition, board: Board) -> tuple[bool, float, bool]:
+    """No product where a link will do, and the narrow first, so that its changes wake few."""
     sizes = [len(log.places) for log in board.logs((scan.variable, scan.keyed)).values()]
     if rows := sum(sizes):
         width = rows / sum(map(bool, sizes))
@@ -131,4 +131,5 @@ def _width(scan: Scan, condition: Condition, board: Board) -> tuple[float, bool]
         params = variable.params if variable else ()
         types = [type_ for i, (_, type_) in enumerate(params) if i not in scan.keyed]
         width = max([len(board.logs((MEMBER + t, ()))[()].rows) for t in types], default=1)
-    return width, not scan.variable.startswith(UNMET)
+    is_linked = width <= 1 or any(isinstance(scan.terms[i], Param) for i in scan.keyed)
+    return not is_linked, width, not scan.variable.startswith(UNMET)

@@ -7,9 +7,10 @@ agree on all that the rest of the join reads are one node.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from gda.knowledge.formulas import Condition
-from gda.knowledge.syntax import NUMBER, Const, Param, free
+from gda.knowledge.syntax import NUMBER, Const, Op, Param, free, is_simple
 from gda.knowledge.values import Args, Value, settle
 from gda.planners.templates.board import Board
 from gda.planners.templates.joins import Join, Scan, Test, joins
@@ -49,22 +50,44 @@ class _Node:
 
 
 class Matcher:
+    """An inequality ties together what is otherwise apart, and seldom fails. So it comes last."""
+
     def __init__(self, condition: Condition, given: int, board: Board) -> None:
-        self._names = condition.names
+        self._condition, self._given, self._board = condition, given, board
+        self._loose, self._unequal = _without_inequalities(condition)
         self._binding: dict[str, Value] = {}
-        self._searches = [
-            _Search(join, condition, self._binding, board)
-            for join in joins(condition, given, board)
-        ]
+        self._searches: dict[Condition, list[_Search]] = {}
 
     def match(self, given: Args, until: int) -> Args | None:
         """It pauses once the board's work has reached `until`."""
-        self._binding.update(zip(self._names, given, strict=False))
-        for search in self._searches:
+        self._binding.update(zip(self._condition.names, given, strict=False))
+        found = self._match(self._loose, until)
+        if found is None or self._unequal.holds(self._board.state, found):
+            return found
+        return self._match(self._condition, until)
+
+    def _match(self, condition: Condition, until: int) -> Args | None:
+        if condition not in self._searches:
+            self._searches[condition] = [
+                _Search(join, condition, self._binding, self._board)
+                for join in joins(condition, self._given, self._board)
+            ]
+        for search in self._searches[condition]:
             search.until = until
             if search.dead_end(0):
                 return None
-        return tuple([self._binding[name] for name in self._names])
+        return tuple([self._binding[name] for name in condition.names])
+
+
+@lru_cache(maxsize=1024)
+def _without_inequalities(condition: Condition) -> tuple[Condition, Condition]:
+    unequal = [
+        part
+        for part in condition.parts
+        if isinstance(part, Op) and part.op == "!=" and all(map(is_simple, part.args))
+    ]
+    others = [part for part in condition.parts if part not in unequal]
+    return condition.only(*others), condition.only(*unequal)
 
 
 class _Search:

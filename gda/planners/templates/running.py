@@ -10,7 +10,7 @@ from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Action, Call
 from gda.knowledge.state import State
 from gda.knowledge.values import Args, words
-from gda.planners.planner import Sliced
+from gda.planners.planner import Sliced, Spare
 from gda.planners.templates.board import Board
 from gda.planners.templates.matching import Matcher, Pause, tidied
 from gda.planners.templates.program import Choice, Repeat, Statement, Template
@@ -58,7 +58,7 @@ class Attempt:
                 raise _Stuck(f"at its end the goal still needs {lacking}")
         except _Stuck as stuck:
             self.failure = str(stuck)
-        yield 1 + (board.work - self._paid) // _WORK_A_NODE
+        yield Spare(1 + (board.work - self._paid) // _WORK_A_NODE)
         return not self.failure
 
     def _block(self, steps: Sequence[Statement], args: Args) -> Sliced[None]:
@@ -130,5 +130,5 @@ class Attempt:
         if work > self._deadline:
             raise _Stuck("it goes on and on, and gets no nearer to the goal")
         if work >= self._paid + _WORK_A_SLICE:
-            yield (work - self._paid) // _WORK_A_NODE
+            yield Spare((work - self._paid) // _WORK_A_NODE)
             self._paid = work
