@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import repeat
 
 import orjson
 
 from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Model
 from gda.knowledge.specs import validate
-from gda.knowledge.syntax import Const, Node, Op, Param, Ref, as_literal, walk
+from gda.knowledge.syntax import Const, Node, Op, Param, Quantified, Ref, as_literal, free, walk
 from gda.knowledge.values import Json
 from gda.planners.templates.program import Choice
 from gda.planners.templates.reading import read_templates
 from gda.planners.templates.schema import TemplateSpec
 from gda.planners.templates.words import AGAINST, TOWARD
 
-_MOST_TRIES = 2000
+_MOST_TRIES = 200
+
+_Row = tuple[Node, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,7 @@ class Case:
 
 
 def pruned(cases: Iterable[Case], model: Model) -> list[Case]:
+    """Without those that cannot apply unless an earlier one does."""
     kept: list[Case] = []
     for case in cases:
         if not any(_covers(k.choice.condition, case.choice.condition, model) for k in kept):
@@ -64,32 +68,59 @@ def _read(said: bytes, model: Model) -> Choice:
 @lru_cache(maxsize=1 << 16)
 def _covers(general: Condition, specific: Condition, model: Model) -> bool:
     """Whether some renaming makes each part of the one a part of the other."""
-    facts = [*specific.parts, *_implied(specific.parts, model)]
+    rows, patterns = _rows(specific, model), [_shape(part) for part in general.parts]
     wide, narrow, tries = dict(general.params), dict(specific.params), iter(range(_MOST_TRIES))
 
-    def fits(pattern: Node, node: Node, terms: dict[str, Node]) -> bool:
-        match pattern, node:
-            case Param(name), Param(other) if model.vocabulary.is_within(narrow[other], wide[name]):
-                return terms.setdefault(name, node) == node
-            case Param(name), Const(value) if model.initial.is_a(value, wide[name]):
-                return terms.setdefault(name, node) == node
-            case (Ref(a, these), Ref(b, those)) | (Op(a, these), Op(b, those)):
-                pairs = zip(these, those, strict=False)
-                return (a, len(these)) == (b, len(those)) and all(fits(*p, terms) for p in pairs)
-            case Param(), _:
-                return False
-        own = [Param(name) for name in wide if Param(name) in walk(pattern)]
-        return pattern == node and all(fits(param, param, terms) for param in own)
+    def fits(term: Node, other: Node, terms: dict[Node, Node]) -> bool:
+        if not isinstance(term, Param):
+            return term == other
+        if term in terms:
+            return terms[term] == other
+        terms[term] = other
+        if isinstance(other, Const):
+            return model.initial.is_a(other.value, wide[term.name])
+        return model.vocabulary.is_within(narrow[min(free(other))], wide[term.name])
 
-    def extends(at: int, terms: dict[str, Node]) -> bool:
-        if at == len(general.parts) or next(tries, None) is None:
-            return at == len(general.parts)
-        options = ((fact, terms.copy()) for fact in facts)
+    def extends(left: list[tuple[Node, _Row]], terms: dict[Node, Node]) -> bool:
+        if not left or next(tries, None) is None:
+            return not left
+        shape, pattern = first = min(left, key=lambda part: sum(t not in terms for t in part[1]))
+        others = [part for part in left if part is not first]
         return any(
-            fits(general.parts[at], f, more) and extends(at + 1, more) for f, more in options
+            all(map(fits, pattern, row, repeat(more))) and extends(others, more)
+            for row, more in ((row, terms.copy()) for row in rows[shape])
         )
 
-    return extends(0, {})
+    return all(shape in rows for shape, _ in patterns) and extends(patterns, {})
+
+
+@lru_cache(maxsize=4096)
+def _rows(condition: Condition, model: Model) -> dict[Node, list[_Row]]:
+    rows: dict[Node, list[_Row]] = {}
+    for shape, row in map(_shape, [*condition.parts, *_implied(condition.parts, model)]):
+        rows.setdefault(shape, []).append(row)
+    return rows
+
+
+@lru_cache(maxsize=1 << 14)
+def _shape(part: Node) -> tuple[Node, _Row]:
+    """The part with blanks for its parameters and objects, and what goes in them."""
+    own, row = free(part), list[Node]()
+
+    def blanked(node: Node) -> Node:
+        match node:
+            case Param(name) if name not in own:
+                return node
+            case Param() | Const(str()):
+                row.append(node)
+                return Param("")
+            case Ref() | Op():
+                return replace(node, args=tuple(map(blanked, node.args)))
+            case Quantified():
+                return replace(node, body=blanked(node.body))
+        return node
+
+    return blanked(part), tuple(row)
 
 
 def _implied(parts: Sequence[Node], model: Model) -> Iterator[Node]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from gda.errors import InputError
+from gda.knowledge.model import Achieve
 from gda.knowledge.state import State
 from gda.learning.templates.cases import Case
 from gda.learning.templates.lifting import Lifting
@@ -12,9 +13,14 @@ from gda.learning.templates.precedence import precedences
 from gda.learning.templates.problems import Problem, Unfit
 from gda.learning.templates.rationale import Asked, Chain, explain, need_of, shortest
 from gda.learning.templates.writing import written
+from gda.planners.hierarchical import HierarchicalPlanner
+from gda.planners.plan import Plan
+from gda.planners.planner import Planning, Request
+from gda.planners.preferences import Preferences
 from gda.planners.templates.running import Move
 
 MOST_STEPS = 100
+_NODES = 3000
 
 
 class Lesson:
@@ -30,6 +36,7 @@ class Lesson:
             action.apply(states[-1], args)
         if not problem.goal.holds(states[-1], ()):
             raise Unfit("its goal asks for other facts at the end than at the start")
+        self._times, self._planner = times, HierarchicalPlanner(model, Preferences("search"))
         achieved = sorted(filter(times.__getitem__, times), key=times.__getitem__)
         self._chains = {a: explain(self._goals[a], start, moves[: times[a]]) for a in achieved}
         self.cases: list[Case] = []
@@ -40,10 +47,23 @@ class Lesson:
             direct += [(asked, chain) for chain in chains if chain][-1:]
         self.precedences = list(precedences(direct))
 
-    def cases_from(self, state: State) -> list[Case]:
-        """For a state that the example never was in: the goal that is nearest from there."""
-        chains = [(asked, chain) for asked in self._chains if (chain := self._chain(asked, state))]
-        return list(self._cases(*min(chains, key=lambda pair: len(pair[1])))) if chains else []
+    def cases_after(self, moves: Sequence[Move]) -> list[Case]:
+        """For where a template has stopped, which the example may never have come to."""
+        model, state = self.problem.model, self.problem.start.copy()
+        for action, args in moves:
+            action.apply(state, args)
+        state.commit()
+        unmet = [asked for asked, goal in self._goals.items() if not goal.holds(state)]
+        always = tuple(invariant.holds for invariant in model.always)
+        # In the example's order, as a later part may have to wait for an earlier.
+        for asked in sorted(unmet, key=lambda asked: self._times[asked])[:1]:
+            goal = self._goals[asked]
+            search = self._planner(state, Request(Achieve(goal.part), goal.args, always=always))
+            plan = Planning(search, _NODES).advance(_NODES)
+            if isinstance(plan, Plan):
+                chain = explain(goal, state, [(step.action, step.args) for step in plan.steps])
+                return list(self._cases(asked, shortest(model, goal, chain, state)))
+        return []
 
     def _chain(self, asked: Asked, state: State) -> Chain:
         return shortest(self.problem.model, self._goals[asked], self._chains[asked], state)

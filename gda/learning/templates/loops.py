@@ -22,7 +22,7 @@ def is_parallel(link: Link, goal: Fact, state: State) -> bool:
     if not own or any(len(fact) == 1 for fact in used):
         return False
     return not any(
-        fact[0] == spent[0] and goal[1] in fact[1:] and _is_like(new, link.changes[spent][0], state)
+        fact[0] == spent[0] and _is_like(new, link.changes[spent][0], state)
         for spent in own
         for fact, (_, new) in link.changes.items()
     )

@@ -20,7 +20,7 @@ from gda.planners.templates.reading import template_of
 
 MOST_CASES = 100
 MOST_PROBLEMS, _MOST_FACTS = 200, 50_000
-_ROUNDS = 4
+_ROUNDS, _MOST_WORK = 12, 300_000
 
 
 @dataclass(eq=False)
@@ -53,16 +53,18 @@ class Draft:
 
     def merged(self, lesson: Lesson) -> Draft | None:
         """One that solves the lesson's problem as well, if there is any."""
-        cases = lesson.cases
+        cases, work = lesson.cases, 0
         for _ in range(_ROUNDS):
-            stuck = None
+            failures = []
             for draft in self._arrangements(cases, lesson.precedences):
                 attempt = lesson.problem.attempt(draft.template)
                 if not (attempt.failure or self._loses(draft)):
                     return draft
-                stuck = stuck or (attempt.board.state if attempt.failure else None)
-            more = lesson.cases_from(stuck) if stuck else []
-            if all(case.choice in [known.choice for known in cases] for case in more):
+                if (work := work + attempt.board.work) > _MOST_WORK:
+                    return None
+                failures += [attempt.moves] * bool(attempt.failure)
+            more = lesson.cases_after(failures[0]) if failures else []
+            if {case.choice for case in more} <= {case.choice for case in cases}:
                 break
             cases = cases + more
         return None
