@@ -74,8 +74,9 @@ class Draft:
         nearest = sorted([*self.cases, *new], key=attrgetter("rank"))
         # What can be done for many objects may have to be done before the chance has gone.
         eager = sorted(nearest, key=lambda case: not case.choice.loops)
-        ordered = list(dict.fromkeys([*self.precedences, *precedences]))
-        options = [(c, p) for p in (ordered, list(self.precedences)) for c in (nearest, eager)]
+        near = [precedence for precedence in precedences if precedence.column is not None]
+        orders = [list(dict.fromkeys([*self.precedences, *p])) for p in (near, [], precedences)]
+        options = [(cases, order) for order in orders for cases in (nearest, eager)]
         # Cases at the end run only where the others have left a goal unmet, so they lose nothing.
         last = [*self.cases, *new], list(self.precedences)
         options = [last] if self.solved is None else [*options, last]

@@ -10,51 +10,49 @@ from gda.knowledge.model import Model
 from gda.knowledge.syntax import Op, Param, Quantified, Ref, fresh, render
 from gda.knowledge.values import Fact, Value
 from gda.learning.templates.cases import Case
-from gda.learning.templates.rationale import Chain
+from gda.learning.templates.rationale import Asked, Chain
 from gda.planners.templates.words import UNMET, as_row, extended
 
 
 class Precedence(NamedTuple):
-    """The two have one object in common, in these columns."""
-
     later: str
-    column: int
     earlier: str
-    earlier_column: int
+    column: int | None = None
+    earlier_column: int | None = None
+    """The two have one object in common, in these columns. Without them, any two are meant."""
 
 
-def precedences(chains: Sequence[tuple[tuple[Fact, Value], Chain]]) -> Iterator[Precedence]:
+def precedences(chains: Sequence[tuple[Asked, Chain]]) -> Iterator[Precedence]:
     """From the parts of a goal with their chains, in the order in which they were achieved."""
     for (first, its), (second, others) in combinations(chains, 2):
-        needed = [need.fact for link in its for need in link.needs if need.fact]
-        spoilt = [f for f, value in needed if others[0].changes.get(f, (0, value))[1] != value]
-        spoilt += [second[0]] * any(
-            _undoes(link.move[0].effects.writes, second[0], first[0]) for link in its
-        )
         (earlier, those), (later, these) = as_row(*first), as_row(*second)
+        needed = [need.fact for link in its for need in link.needs if need.fact]
+        changes = others[0].changes
+        spoilt = [fact for fact, value in needed if fact in changes and changes[fact][1] != value]
+        # As polishing undoes painting. Steps for facts of one variable always write it.
+        if earlier != later and any(second[0][0] in link.move[0].effects.writes for link in its):
+            yield Precedence(UNMET + later, UNMET + earlier)
+            spoilt += [second[0][:2]] * (these[:1] == those[:1])
         for (i, this), (j, that) in product(enumerate(these), enumerate(those)):
             if this == that and (later, i) != (earlier, j) and any(this in f[1:] for f in spoilt):
-                yield Precedence(UNMET + later, i, UNMET + earlier, j)
-
-
-def _undoes(writes: frozenset[str], later: Fact, earlier: Fact) -> bool:
-    """As polishing undoes painting. Steps for facts of one variable always write it."""
-    return later[0] != earlier[0] and later[0] in writes and later[1:2] == earlier[1:2]
+                yield Precedence(UNMET + later, UNMET + earlier, i, j)
 
 
 def guarded(case: Case, known: Iterable[Precedence], model: Model) -> Case:
+    """The case, with the condition that no part which goes before its own is unmet."""
     condition, lines = case.choice.condition, []
     goal, variables = condition.parts[0], extended(model.vocabulary).variables
     assert isinstance(goal, Ref)
-    for _, column, earlier, shared in (p for p in known if p.later == goal.name):
-        params = [
-            (fresh(f"any{i + 1}", condition.names), type_)
-            for i, (_, type_) in enumerate(variables[earlier].params)
-        ]
-        terms = [goal.args[column] if i == shared else Param(p[0]) for i, p in enumerate(params)]
-        del params[shared]
-        ref, names = Ref(earlier, tuple(terms)), frozenset(name for name, _ in params)
-        test = Quantified("exists", tuple(params), ref, names) if params else ref
-        lines.append(render(Op("not", (test,)), {}))
+    for _, earlier, column, shared in (p for p in known if p.later == goal.name):
+        terms, params = [], dict[str, str]()
+        for i, (_, type_) in enumerate(variables[earlier].params):
+            if i == shared and column is not None:
+                terms.append(goal.args[column])
+            else:
+                params[name := fresh("any", condition.names, params)] = type_
+                terms.append(Param(name))
+        ref = Ref(earlier, tuple(terms))
+        test = Quantified("exists", tuple(params.items()), ref, frozenset(params))
+        lines.append(render(Op("not", (test if params else ref,)), {}))
     key = "while" if case.choice.loops else "if"
     return Case.read(case.distance, case.said | {key: case.said[key] + lines}, model)

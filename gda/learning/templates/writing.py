@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -19,33 +19,29 @@ from gda.knowledge.syntax import (
     walk,
 )
 from gda.knowledge.values import Json
+from gda.learning.templates.names import Names
 from gda.planners.templates.words import columns, extended
 
 
 @dataclass(frozen=True)
 class Outline:
-    """A parameter is called `HINT#NUMBER`."""
-
     parts: list[Node]
-    steps: list[Ref | Outline]
+    steps: Sequence[Ref | Outline]
     loops: bool
-    same: Mapping[str, Node]
-    """The terms that parameters have turned out to be."""
-    types: Mapping[str, str]
+    names: Names
 
 
 def written(case: Outline, model: Model) -> dict[str, Json]:
-    return _written(case, case, model, {})
+    return _written(case, case.names, model, {})
 
 
-def _written(case: Outline, top: Outline, model: Model, outer: dict[str, Param]) -> dict[str, Json]:
-    parts = list(dict.fromkeys(substitute(part, top.same) for part in case.parts))
-    steps = [substitute(step, top.same) for step in case.steps if isinstance(step, Ref)]
+def _written(case: Outline, top: Names, model: Model, outer: dict[str, Param]) -> dict[str, Json]:
+    parts = list(dict.fromkeys(map(top.resolved, case.parts)))
+    steps = [top.resolved(step) for step in case.steps if isinstance(step, Ref)]
     names, used = dict(outer), free(*parts, *steps)
     for node in walk(*parts, *steps):
         if isinstance(node, Param) and node.name in used and node.name not in names:
-            type_ = top.types[node.name]
-            hint = node.name.partition("#")[0] if type_ == OBJECT else type_
+            hint = top.hint(node.name)
             numbered = (Param(f"{hint}{n if n > 1 else ''}") for n in count(1))
             names[node.name] = next(new for new in numbered if new not in names.values())
     evident = set(_typed(parts, model))

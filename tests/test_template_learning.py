@@ -1,0 +1,200 @@
+"""Learning templates: from plans, from runs, and through the store."""
+
+import asyncio
+from dataclasses import replace
+from random import Random
+
+import orjson
+import pytest
+import yaml
+
+import gda
+from gda.experiments.problems import logistics
+from gda.experiments.studies import templates as study
+from gda.learning.episodes import Example
+from gda.learning.templates.learner import TemplateLearner
+from gda.verification.check import check_plan
+
+DOMAINS = study.DOMAINS | {"logistics": logistics}
+
+
+def problem(name, size, seed=0, **more):
+    return gda.load(DOMAINS[name].DOMAIN, **DOMAINS[name].generate(Random(seed), size), **more)
+
+
+def example(knowledge):
+    model, plan = knowledge.model, gda.plan(knowledge)
+    steps = [(step.action, step.args) for step in plan.steps]
+    return Example("e", model, model.initial, [(g.work, ()) for g in model.goals.values()], steps)
+
+
+def taught(*problems):
+    learner = TemplateLearner(problems[0].model)
+    for knowledge in problems:
+        learner.study(example(knowledge))
+    return learner
+
+
+def by_template(knowledge):
+    """The steps, which the verifier has accepted, or `None`."""
+    plan = gda.plan(knowledge, planner="methods")
+    if isinstance(plan, gda.NoPlan):
+        return None
+    assert check_plan(knowledge.model, "\n".join(f"({step.text})" for step in plan.steps))
+    return [step.text for step in plan.steps]
+
+
+@pytest.mark.parametrize("kept", [200, 2])
+@pytest.mark.parametrize("name", DOMAINS)
+def test_merging_loses_no_problem_and_a_solved_one_adds_nothing(name, kept, monkeypatch):
+    monkeypatch.setattr("gda.learning.templates.merging.MOST_PROBLEMS", kept)
+    learner, solved = TemplateLearner(gda.load(DOMAINS[name].DOMAIN).model), []
+    for seed in range(4 if name == "logistics" else 8):
+        new = example(problem(name, 2 if name == "logistics" else 4 + seed % 2, seed + kept))
+        before, was_solved = learner.knowledge(), learner.score([new])
+        learner.study(new)
+        assert (learner.knowledge() == before) >= (1 in was_solved.values())
+        solved += [new] * (1 in learner.score([new]).values())
+        assert list(learner.score(solved).values()) == [1]
+    assert len(solved) >= seed and learner.holdings()["templates"] <= 2
+
+
+@pytest.mark.parametrize("name", study.DOMAINS)
+def test_the_file_and_the_store_give_the_learners_own_plans(name):
+    learner = taught(*[problem(name, 5, seed) for seed in range(6)])
+    written = yaml.safe_load(yaml.safe_dump(learner.knowledge()))
+    again = TemplateLearner(gda.load(DOMAINS[name].DOMAIN).model)
+    again.recall(orjson.loads(orjson.dumps(learner.table())))
+    assert (again.knowledge(), again.table()) == (written, learner.table())
+    plans = []
+    for size in 5, 8, 25:
+        read = problem(name, size, size, **written)
+        plans.append(by_template(read))
+        for own in learner, again:
+            assert by_template(replace(read, templates=tuple(own.templates))) == plans[-1]
+    assert any(plans)
+
+
+def test_one_crate_teaches_the_loop_over_all():
+    one = {"objects": {"site": ["a", "b"], "crate": ["c"]}, "goals": {"g": {"achieve": "at c b"}}}
+    first = gda.load(DOMAINS["rocket"].DOMAIN, **one, initial=["position = a", "fuel", "at c a"])
+    crates = [f"c{i}" for i in range(20)]
+    many = gda.load(
+        DOMAINS["rocket"].DOMAIN,
+        objects={"site": ["x", "y"], "crate": crates},
+        initial=["position = x", "fuel", *[f"at {c} x" for c in crates]],
+        goals={"g": {"achieve": "forall $c at $c y"}},
+        **taught(first).knowledge(),
+    )
+    assert [step.split()[0] for step in by_template(many)] == ["load"] * 20 + ["fly"] + ["unload"] * 20
+
+
+@pytest.mark.parametrize("name", [name for name in study.DOMAINS if name != study.HARD])
+def test_work_grows_in_step_with_size_and_only_learning_solves_anything(name):
+    run = study.scale(name, study.learn(name, 12, 1), 1, (60, 240))
+    assert run["solved_1000"] and run["work_power"] < 1.25
+    assert study.trial({"domain": name, "examples": 0}, 1) == {"solved_30": 0}
+
+
+def test_the_studys_claims_fail_without_examples(monkeypatch):
+    monkeypatch.setattr(study, "EXAMPLES", (0,))
+    arms = [{"domain": "corridor", "examples": 0}]
+    table = replace(study.STUDY, arms=arms).tabulate([[study.trial(arms[0], s) for s in (0, 1)]])
+    assert not any(study.STUDY.judge(table).values())
+
+
+WORKSHOP = """
+types: {part: null}
+variables:
+  painted: {args: [part]}
+  polished: {args: [part]}
+  in-oven: {args: [part]}
+  baked: {args: [part]}
+  shelf: {args: [part], value: number}
+  paint: {value: number}
+  boxed: {args: [part]}
+  position: {value: place}
+axioms:
+  finished: {params: {p: part}, holds: [painted $p, polished $p]}
+objects: {place: [store, bench]}
+actions:
+  go: {params: {to: place}, effects: [position = $to]}
+  refill: {pre: [position = store], effects: [paint += 1]}
+  spray: {params: {p: part}, pre: [paint >= 2, position = bench], effects: [painted $p, paint -= 2]}
+  polish: {params: {p: part}, effects: [polished $p, not painted $p]}
+  put-in: {params: {p: part}, effects: [in-oven $p]}
+  bake: {effects: [forall $p if in-oven $p then baked $p]}
+  box: {params: {p: part, n: number}, pre: [shelf $p = $n, polished $p or baked $p], effects: [boxed $p]}
+initial: [paint = 0, position = bench, forall $p shelf $p = 3]
+"""
+
+
+def workshop(count, *goal, **more):
+    sections = yaml.safe_load(WORKSHOP)
+    sections["objects"]["part"] = [f"p{i}" for i in range(count)]
+    return gda.define(**sections, goals={"g": {"achieve": list(goal)}}, **more)
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        ["forall $p baked $p"],
+        ["forall $p boxed $p"],
+        ["forall $p painted $p"],
+        ["forall $p painted $p", "forall $p polished $p"],
+        ["forall $p finished $p"],
+    ],
+)
+def test_numbers_axioms_constants_alternatives_and_conditional_effects(goal):
+    learner = taught(workshop(1, *goal), workshop(2, *goal))
+    assert learner.holdings().keys() == {"templates", "cases"}
+    assert by_template(workshop(12, *goal, **learner.knowledge()))
+
+
+def test_what_cannot_be_learned_is_skipped_with_its_reason():
+    methods = {"m": {"achieves": ["polished $p"], "steps": ["go store", "polish $p"]}}
+    learner = taught(workshop(1, "polished p0", methods=methods), workshop(1, "paint >= 1"))
+    assert learner.holdings() == {
+        "templates": 0,
+        "cases": 0,
+        "skipped, as methods plan for its goal": 1,
+        "skipped, as its goal has a number, an alternative or an 'exists'": 1,
+    }
+
+
+def test_a_store_outlives_a_change_of_the_model():
+    table = taught(workshop(1, "baked p0"), workshop(1, "polished p0")).table()
+    sections = yaml.safe_load(WORKSHOP.replace("baked", "fired"))
+    sections["objects"]["part"] = ["p0"]
+    fired, polished = (
+        gda.define(**sections, goals={"g": {"achieve": f"{word} p0"}}) for word in ("fired", "polished")
+    )
+    learner = TemplateLearner(fired.model)
+    learner.recall(orjson.loads(orjson.dumps(table)))
+    assert list(learner.score([example(fired), example(polished)]).values()) == [0.5]
+    learner.study(example(fired))
+    assert list(learner.score([example(fired), example(polished)]).values()) == [1]
+
+
+def run(knowledge, **options):
+    seen = []
+    assert asyncio.run(gda.Agent(knowledge).run(on_event=seen.append, **options)).ok
+    return [e.get("by", "learned") for e in seen if e["event"] in ("plan-found", "template-learned")]
+
+
+def test_a_live_agent_uses_at_once_what_it_learns_and_a_trace_teaches_the_same(tmp_path):
+    sections = yaml.safe_load(WORKSHOP)
+    sections["objects"]["part"] = ["p0", "p1"]
+    sections["goals"] = {"bake": {"params": {"p": "part"}, "achieve": "baked $p"}}
+    (path := tmp_path / "shop.yaml").write_text(yaml.safe_dump(sections))
+    live = {"templates": True, "store": str(tmp_path / "live")}
+    first, *rest = run(gda.load(path, learning=live), trace=tmp_path / "run.jsonl")
+    assert "template" not in first and rest == ["learned", "template learned"]
+    assert run(gda.load(path, learning=live | {"frozen": True})) == ["template learned"] * 2
+    best = gda.load(path, learning=live, agent={"quality": "optimal"})
+    assert not any("template" in by for by in run(best))
+    learned = gda.learn(
+        path, episodes=[tmp_path / "run.jsonl"], store=tmp_path / "later", learning={"templates": True}
+    )
+    assert learned.files[0].read_text() == (tmp_path / "live" / "templates.yaml").read_text()
+    assert run(gda.load(path, learned.files[0])) == ["template learned"] * 2
