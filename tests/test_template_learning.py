@@ -86,7 +86,9 @@ def test_one_crate_teaches_the_loop_over_all():
         goals={"g": {"achieve": "forall $c at $c y"}},
         **taught(first).knowledge(),
     )
-    assert [step.split()[0] for step in by_template(many)] == ["load"] * 20 + ["fly"] + ["unload"] * 20
+    assert [step.split()[0] for step in by_template(many)] == ["load"] * 20 + ["fly"] + [
+        "unload"
+    ] * 20
 
 
 @pytest.mark.parametrize("name", [name for name in study.DOMAINS if name != study.HARD])
@@ -124,7 +126,10 @@ actions:
   polish: {params: {p: part}, effects: [polished $p, not painted $p]}
   put-in: {params: {p: part}, effects: [in-oven $p]}
   bake: {effects: [forall $p if in-oven $p then baked $p]}
-  box: {params: {p: part, n: number}, pre: [shelf $p = $n, polished $p or baked $p], effects: [boxed $p]}
+  box:
+    params: {p: part, n: number}
+    pre: [shelf $p = $n, polished $p or baked $p]
+    effects: [boxed $p]
 initial: [paint = 0, position = bench, forall $p shelf $p = 3]
 """
 
@@ -167,7 +172,8 @@ def test_a_store_outlives_a_change_of_the_model():
     sections = yaml.safe_load(WORKSHOP.replace("baked", "fired"))
     sections["objects"]["part"] = ["p0"]
     fired, polished = (
-        gda.define(**sections, goals={"g": {"achieve": f"{word} p0"}}) for word in ("fired", "polished")
+        gda.define(**sections, goals={"g": {"achieve": f"{word} p0"}})
+        for word in ("fired", "polished")
     )
     learner = TemplateLearner(fired.model)
     learner.recall(orjson.loads(orjson.dumps(table)))
@@ -179,22 +185,27 @@ def test_a_store_outlives_a_change_of_the_model():
 def run(knowledge, **options):
     seen = []
     assert asyncio.run(gda.Agent(knowledge).run(on_event=seen.append, **options)).ok
-    return [e.get("by", "learned") for e in seen if e["event"] in ("plan-found", "template-learned")]
+    return [
+        e.get("by", "learned") for e in seen if e["event"] in ("plan-found", "template-learned")
+    ]
 
 
 def test_a_live_agent_uses_at_once_what_it_learns_and_a_trace_teaches_the_same(tmp_path):
     sections = yaml.safe_load(WORKSHOP)
-    sections["objects"]["part"] = ["p0", "p1"]
+    sections["objects"]["part"] = ["p0", "p1", "p2"]
     sections["goals"] = {"bake": {"params": {"p": "part"}, "achieve": "baked $p"}}
     (path := tmp_path / "shop.yaml").write_text(yaml.safe_dump(sections))
     live = {"templates": True, "store": str(tmp_path / "live")}
-    first, *rest = run(gda.load(path, learning=live), trace=tmp_path / "run.jsonl")
-    assert "template" not in first and rest == ["learned", "template learned"]
-    assert run(gda.load(path, learning=live | {"frozen": True})) == ["template learned"] * 2
+    made = run(gda.load(path, learning=live), trace=tmp_path / "run.jsonl")
+    assert "template" not in made[0] and made[-2:] == ["learned", "template learned"]
+    assert run(gda.load(path, learning=live | {"frozen": True})) == ["template learned"] * 3
     best = gda.load(path, learning=live, agent={"quality": "optimal"})
     assert not any("template" in by for by in run(best))
     learned = gda.learn(
-        path, episodes=[tmp_path / "run.jsonl"], store=tmp_path / "later", learning={"templates": True}
+        path,
+        episodes=[tmp_path / "run.jsonl"],
+        store=tmp_path / "later",
+        learning={"templates": True},
     )
     assert learned.files[0].read_text() == (tmp_path / "live" / "templates.yaml").read_text()
-    assert run(gda.load(path, learned.files[0])) == ["template learned"] * 2
+    assert run(gda.load(path, learned.files[0])) == ["template learned"] * 3

@@ -7,11 +7,12 @@ import pytest
 import yaml
 
 import gda
+from gda.assembly.lint import lint
 from gda.assembly.planning import planner_for, wanted
 from gda.experiments.problems import corridor, rocket
 from gda.experiments.rehearsal import rehearse
-from gda.knowledge.lines import LineReader
 from gda.knowledge.formulas import Condition
+from gda.knowledge.lines import LineReader
 from gda.planners.planner import Planning
 from gda.planners.preferences import Preferences
 from gda.planners.templates.board import Board
@@ -94,6 +95,12 @@ def test_no_step_may_break_an_invariant(always):
     assert texts(gda.plan(counter(steps, always=[always]))) == ["finish"]
 
 
+def test_a_check_says_what_stopped_a_template():
+    assert lint(counter("[finish]")) == []
+    [warning] = lint(counter("[dim a, finish]"))
+    assert "template mine > dim a needs lit a" in warning.message
+
+
 def test_else_numbers_and_negative_goals():
     steps = """
     - {if: [lit a], do: add 100, else: add 1}
@@ -115,9 +122,12 @@ def test_the_way_along_a_relation_is_a_shortest_one():
     assert (plan.by, texts(plan)) == ("template mine", ["go a f", "go f e"])
 
 
-@pytest.mark.parametrize("choice", [{"quality": "optimal"}, {"quality": "anytime"}, {"planner": "search"}])
+@pytest.mark.parametrize(
+    "choice", [{"quality": "optimal"}, {"quality": "anytime"}, {"planner": "search"}]
+)
 def test_a_wasteful_template_is_not_taken_for_the_best(choice):
-    plan = gda.plan(counter("[light a, finish]"), **choice)
+    actions = {name: COUNTER["actions"][name] for name in ("light", "finish")}
+    plan = gda.plan(counter("[light a, finish]", actions=actions), **choice)
     assert (texts(plan), plan.optimal) == (["finish"], "quality" in choice)
 
 
@@ -128,7 +138,7 @@ def test_a_goals_own_methods_come_first():
 
 def test_the_agent_plans_by_template_again_after_a_surprise():
     steps = "[{while: [unmet.lit $l], do: light $l}]"
-    events = {"fuse": {"pre": ["lit a", "not done"], "effects": ["not lit a", "done"]}}
+    events = {"fuse": {"pre": ["lit b", "not done"], "effects": ["not lit a", "done"]}}
     knowledge = counter(steps, goals={"end": {"achieve": ["lit a", "lit b"]}}, events=events)
     seen = []
     result, world = rehearse(knowledge, 0, on_event=seen.append)
@@ -148,7 +158,7 @@ def test_the_agent_plans_by_template_again_after_a_surprise():
         ("{if: [fuel], do: [{whil: [fuel]}]}", 28, "did you mean 'while'"),
         ("{if: [aboard $c], do: fly $c}", 35, "$c is a crate, but a site belongs here"),
         ("{if: [at $c $s], do: fly $s, else: fly $s}", 48, "nothing gives $s a value"),
-        ("{if: [$n > 1], do: fly s0}", 14, "nothing gives the number $n a value"),
+        ("{if: [$n > 1], do: fly s0}", 10, "nothing gives the number $n a value"),
         ("{repeat: []}", 9, "exactly one of"),
     ],
 )
@@ -163,7 +173,15 @@ def test_a_mistake_has_its_place(step, column, said, tmp_path):
 
 
 PARTS = ["p $x", "not p $y", "r $x $y", "r $y $z", "r $z $z", "r a $z", "f $x = $y", "f $z != $x"]
-PARTS += ["$x != $y", "$y != $z", "flag", "not flag", "exists $w r $w $x", "near $y", "p $x or p $z"]
+PARTS += [
+    "$x != $y",
+    "$y != $z",
+    "flag",
+    "not flag",
+    "exists $w r $w $x",
+    "near $y",
+    "p $x or p $z",
+]
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -187,7 +205,11 @@ def test_matching_agrees_with_trying_everything_however_the_state_changes(seed):
     board = Board(model.vocabulary, model.initial)
     matcher, rows = Matcher(condition, given, board), list(product(things, things, things[2:]))
     for _ in range(80):
-        a, b, truth = dice.choice(things), dice.choice(things), dice.choice([True, False, False, None])
+        a, b, truth = (
+            dice.choice(things),
+            dice.choice(things),
+            dice.choice([True, False, False, None]),
+        )
         changes = [(("p", a), truth), (("r", a, b), truth), (("flag",), truth)]
         board.change(dict([dice.choice([*changes, (("f", a), b if truth else None)])]))
         while True:

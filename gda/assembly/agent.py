@@ -15,8 +15,8 @@ from urllib.parse import quote
 
 from gda.assembly.files import Knowledge
 from gda.assembly.options import AgentSpec
-from gda.assembly.sources import for_broker, sources_of
 from gda.assembly.planning import planner_for
+from gda.assembly.sources import for_broker, sources_of
 from gda.cycle.cycle import Cycle
 from gda.cycle.events import Entry, RunEnded, RunStarted, StopRequested
 from gda.cycle.explain import RuleExplainer

@@ -19,6 +19,7 @@ from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Achieve, Action, Call, Method, Model, Work
 from gda.knowledge.syntax import NUMBER, Const, Literal, free, render
 from gda.planners.plan import NoPlan
+from gda.planners.preferences import Preferences
 
 _Warning: TypeAlias = tuple[Route, str]
 
@@ -39,6 +40,7 @@ def lint(knowledge: Knowledge) -> list[Problem]:
         *_conditions(model, arriving, populated),
         *_methods(model),
         *_goals(knowledge),
+        *(_templates(knowledge) if knowledge.templates else ()),
         *_timeouts(model),
         *(_unowned(knowledge) if knowledge.devices else ()),
         *near_misses(knowledge.spec, knowledge.foundation),
@@ -165,6 +167,17 @@ def _goals(knowledge: Knowledge) -> Iterator[_Warning]:
                     ("goals", name),
                     f"'{title}' has no plan from the initial facts: {outcome.reason}",
                 )
+
+
+def _templates(knowledge: Knowledge) -> Iterator[_Warning]:
+    """Search hides a template's failure, by taking over."""
+    model, no_search = knowledge.model, Preferences("methods")
+    for name in model.goals:
+        first, limits = dict(islice(wanted(model, name).items(), 1)), Limits(_SECONDS_A_GOAL)
+        for title, outcome in plan_each(model, first, no_search, limits, knowledge.templates):
+            for obstacle in outcome.obstacles if isinstance(outcome, NoPlan) else ():
+                if "".join(obstacle.within[:1]).startswith("template "):
+                    yield ("goals", name), f"no template solves '{title}': {obstacle}"
 
 
 def _out_of_reach(model: Model, work: Work) -> str | None:

@@ -7,6 +7,7 @@ is read back as a `templates` section, and plans with search off. The verifier c
 import math
 import time
 from contextlib import closing
+from functools import cache, lru_cache
 from random import Random
 from statistics import fmean, linear_regression
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from gda.assembly.planning import planner_for, wanted
 from gda.experiments.measures import Arm, Mean, Rate, Ratio, Run
 from gda.experiments.problems import blocks, building, corridor, digging, ferry, gripper, rocket
 from gda.experiments.study import Claim, Row, Study, Table
+from gda.knowledge.model import Model
 from gda.knowledge.values import Json
 from gda.learning.episodes import Example
 from gda.learning.templates.learner import TemplateLearner
@@ -61,17 +63,25 @@ def trial(arm: Arm, seed: int) -> Run:
 
 def learn(name: str, examples: int, seed: int) -> dict[str, Json]:
     """Fewer examples are the first of more."""
-    learner, dice = TemplateLearner(gda.load(DOMAINS[name].DOMAIN).model), Random(f"train {seed}")
-    for _ in range(examples):
-        knowledge = gda.load(
-            DOMAINS[name].DOMAIN, **DOMAINS[name].generate(dice, dice.randint(4, 5))
-        )
-        model, plan = knowledge.model, gda.plan(knowledge)
-        assert isinstance(plan, Plan)
-        goals = [(goal.work, ()) for goal in model.goals.values()]
-        steps = [(step.action, step.args) for step in plan.steps]
-        learner.study(Example(name, model, model.initial, goals, steps))
+    learner = TemplateLearner(_domain(name))
+    for number in range(examples):
+        learner.study(_example(name, seed, number))
     return learner.knowledge()
+
+
+@cache
+def _domain(name: str) -> Model:
+    return gda.load(DOMAINS[name].DOMAIN).model
+
+
+@lru_cache(maxsize=64)
+def _example(name: str, seed: int, number: int) -> Example:
+    dice = Random(f"train {seed} {number}")
+    knowledge = gda.load(DOMAINS[name].DOMAIN, **DOMAINS[name].generate(dice, dice.randint(4, 5)))
+    model, plan = knowledge.model, gda.plan(knowledge)
+    assert isinstance(plan, Plan)
+    goals = [(goal.work, ()) for goal in model.goals.values()]
+    return Example(name, model, model.initial, goals, [(s.action, s.args) for s in plan.steps])
 
 
 def scale(name: str, learned: dict[str, Json], seed: int, sizes: tuple[int, ...] = SIZES) -> Run:

@@ -12,8 +12,8 @@ from itertools import product
 
 from gda.knowledge.model import Model
 from gda.knowledge.state import State
-from gda.knowledge.syntax import NUMBER, Const, Node, Op, Param, Ref, free, substitute, walk
-from gda.knowledge.values import Fact, Value
+from gda.knowledge.syntax import NUMBER, Const, Node, Op, Ref, free, substitute, walk
+from gda.knowledge.values import Value
 from gda.learning.templates.loops import Series, is_parallel, series
 from gda.learning.templates.names import Names
 from gda.learning.templates.rationale import Asked, Chain, Link, Need
@@ -82,9 +82,8 @@ class Lifting:
         """Exchange what the step gives for what it needs. Returns it with terms for its objects."""
         action, args = link.move
         effects = [node for e in action.effects.parts for node in (e.target, e.value)]
-        for node in walk(*action.pre.parts, *effects):
-            if isinstance(node, Const) and isinstance(node.value, str):
-                self._join(terms, node.value, node)
+        for node in _objects(*action.pre.parts, *effects):
+            self._join(terms, node.value, node)
         self._give(link, terms)
         keys, loose = _keys(link), action.pre.loose_numbers(())
         own = list(zip(keys, args, action.params, strict=True))
@@ -100,7 +99,8 @@ class Lifting:
                 self._join(terms, value, term)
 
     def _add(self, need: Need, terms: _Terms, keys: Sequence[object]) -> None:
-        [part], named, pairs = need.part.parts, {}, []
+        [part], named = need.part.parts, {}
+        pairs: list[tuple[Value, Node]] = [(node.value, node) for node in _objects(part)]
         for (name, type_), value, key in zip(need.part.params, need.args, keys, strict=True):
             if name in free(part):
                 named[name] = self._term(terms, key, name, type_)
@@ -127,8 +127,13 @@ class Lifting:
         return Outline(parts, steps, loops, self._names.copy())
 
 
+def _objects(*nodes: Node) -> list[Const]:
+    """Those that the model names, which no parameter stands for."""
+    return [n for n in walk(*nodes) if isinstance(n, Const) and isinstance(n.value, str)]
+
+
 def _keys(link: Link) -> list[object]:
-    """Its arguments. One that equals another by chance, and bears on nothing given, stands apart."""
+    """Its arguments. One that equals another by chance, and gives nothing, stands apart."""
     action, args = link.move
     read = frozenset[str]().union(*[need.part.reads for need in link.gives])
     giving = [effect for effect in action.effects.parts if effect.target.name in read]

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from gda.knowledge.model import Model
 from gda.knowledge.syntax import Op, Param, Quantified, Ref, fresh, render
-from gda.knowledge.values import Fact, Value
 from gda.learning.templates.cases import Case
 from gda.learning.templates.rationale import Asked, Chain
 from gda.planners.templates.words import UNMET, as_row, extended

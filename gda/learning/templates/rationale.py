@@ -138,14 +138,24 @@ def _needs(
     """Its precondition, what makes its effects happen, and the rest of what it completes."""
     action, args = move
     vocabulary = action.pre.vocabulary
+    nested: list[Fact] = []
     for part in action.pre.split:
         asked = asked_for(part, state, args)
-        yield Need(part, args, asked if asked and asked[0][0] in vocabulary.variables else None)
+        if not asked and _is_nested(part):
+            nested += support(part, state, args)
+        else:
+            yield Need(part, args, asked if asked and asked[0][0] in vocabulary.variables else None)
     effects, aims = touches(Step(action, args), state, frozenset(fact[0] for fact in grounds))
     causes = [read for fact in grounds if fact in changes for read in effects[fact].reads]
-    for fact in dict.fromkeys([*aims, *causes, *[f for f in grounds if f not in changes]]):
+    for fact in dict.fromkeys([*nested, *aims, *causes, *[f for f in grounds if f not in changes]]):
         if vocabulary.variables[fact[0]].value != NUMBER and state.get(fact) is not None:
             yield need_of(vocabulary, fact, state.get(fact))
+
+
+def _is_nested(part: Condition) -> bool:
+    """As `place $c = position` is, which says the same as two plain facts with one parameter."""
+    is_named = part.literal and part.literal.op == "=" and part.named_facts
+    return bool(is_named) and all(part.vocabulary.variables[n].value != NUMBER for n in part.reads)
 
 
 @lru_cache(maxsize=1024)

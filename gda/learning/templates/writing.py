@@ -8,7 +8,6 @@ from itertools import count
 
 from gda.knowledge.model import Model
 from gda.knowledge.syntax import (
-    OBJECT,
     Node,
     Param,
     Ref,

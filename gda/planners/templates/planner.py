@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import lru_cache
 
 from gda.knowledge.dependencies import involved
@@ -12,7 +13,7 @@ from gda.knowledge.state import State
 from gda.planners.hierarchy.stages import prepare
 from gda.planners.hierarchy.subgoals import take
 from gda.planners.hierarchy.trail import EMPTY, assemble
-from gda.planners.plan import Plan
+from gda.planners.plan import NoPlan, Obstacle, Plan
 from gda.planners.planner import Planner, Request, Run, Sliced
 from gda.planners.preferences import Preferences
 from gda.planners.steps import Branch, Reliance, Todo, Visit
@@ -32,9 +33,13 @@ class TemplatePlanner:
         self._improves = preferences.quality == "anytime"
 
     def __call__(self, state: State, request: Request) -> Run:
-        plan = None if self._is_off else (yield from self._plan(state, request))
-        if plan is None:
-            return (yield from self._inner(state, request))
+        templates = () if self._is_off else self._templates
+        plan = yield from _by_templates(self._model, templates, state, request)
+        if not isinstance(plan, Plan):
+            outcome = yield from self._inner(state, request)
+            if isinstance(outcome, NoPlan) and outcome.status != "impossible":
+                return replace(outcome, obstacles=(*outcome.obstacles, *plan))
+            return outcome
         if not self._improves:
             return plan
         yield plan
@@ -48,17 +53,22 @@ class TemplatePlanner:
                 is_as_good = isinstance(end.value, Plan) and end.value.cost <= plan.cost
                 return end.value if is_as_good else plan
 
-    def _plan(self, state: State, request: Request) -> Sliced[Plan | None]:
-        work = request.work
-        if not (self._templates and isinstance(work, Achieve)):
-            return None
-        if has_methods(self._model, work) or work.condition.holds(state, request.args):
-            return None
-        for template in [t for t in self._templates if concerns(t, work)]:
-            attempt = Attempt(state, work.condition, request.args, request.always)
-            if (yield from attempt.run(template)):
-                return _as_plan(attempt.moves, state, request, f"template {template.name}")
-        return None
+
+def _by_templates(
+    model: Model, templates: Sequence[Template], state: State, request: Request
+) -> Sliced[Plan | list[Obstacle]]:
+    """The plan of the first that gives one, or else what stopped each that was tried."""
+    work, obstacles = request.work, list[Obstacle]()
+    if not (templates and isinstance(work, Achieve)):
+        return obstacles
+    if has_methods(model, work) or work.condition.holds(state, request.args):
+        return obstacles
+    for template in [template for template in templates if _concerns(template, work)]:
+        attempt = Attempt(state, work.condition, request.args, request.always)
+        if (yield from attempt.run(template)):
+            return _as_plan(attempt.moves, state, request, f"template {template.name}")
+        obstacles.append(Obstacle((f"template {template.name}",), attempt.failure))
+    return obstacles
 
 
 @lru_cache(maxsize=64)
@@ -67,7 +77,7 @@ def has_methods(model: Model, work: Achieve) -> bool:
     return bool(model.goal_methods) and any(isinstance(i, Method) for i in involved(model, work))
 
 
-def concerns(template: Template, work: Achieve) -> bool:
+def _concerns(template: Template, work: Achieve) -> bool:
     """One that looks at the goal is for the goals in which it can find something."""
     condition = work.condition
     names = condition.reads | condition.vocabulary.axioms_behind(*condition.parts)
