@@ -199,3 +199,11 @@ def test_a_trace_that_breaks_off_in_mid_action_does_not_hold_up_the_next(trained
             if any(getattr(entry.event, "id", None) == last for entry in entries):
                 break
     assert cases.holdings()["actions seen"] > 15
+
+
+def test_a_rehearsal_that_is_run_again_is_no_new_evidence_of_what_matters(trained):
+    table = trained[0].table()
+    once = recalled(table).matters("drive")
+    table["drive"]["cases"] *= 8
+    assert recalled(table).matters("drive") == once
+    assert once["battery"] == ["ground $to", "load"]

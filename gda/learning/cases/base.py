@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from gda.learning.cases.frames import Frame, Plain
+from gda.learning.cases.frames import Frame, Plain, Situation
 from gda.learning.cases.relevance import Column, column, relevant
 from gda.learning.cases.schema import CasesSpec
 from gda.learning.cases.strays import strays
@@ -29,7 +30,7 @@ class CaseBase:
         """Since the last doubt, so that counting never blurs what came before one and after."""
         self._views: dict[int, View] = {}
         self._discrete = [i for i, aspect in enumerate(frame.aspects) if not aspect.is_number]
-        self._columns: tuple[list[Case], list[Column]] = [], []
+        self._columns: tuple[tuple[Situation, ...], list[Column]] = (), []
 
     def learn(self, case: Case) -> Iterator[tuple[int | None, int, int]]:
         """Yields what follows: an aspect, with how many cases are now trusted and forgotten."""
@@ -110,18 +111,15 @@ class CaseBase:
         if self.frame.is_named:
             return [*given, *[i for i, feature in enumerate(features) if feature.rank == 0]]
         seen = (case for case in reversed(self.cases) if case.outcomes[aspect] is not None)
-        # Each as often as it was seen, but so that common ones leave room for the rest.
-        most = max(_SAMPLE // max(len(self.cases), 1), 1)
-        sample = [case for case in islice(seen, _SAMPLE) for _ in range(min(case.count, most))]
-        outcomes = [case.outcomes[aspect] for case in sample]
-        if len(set(outcomes)) < 2:
+        counts = Counter[tuple[Situation, Plain]]()
+        for case in islice(seen, _SAMPLE):
+            counts[case.situation, case.outcomes[aspect]] += case.count
+        if len({outcome for _, outcome in counts}) < 2:
             return list(given)
-        if sample != self._columns[0]:
-            values = zip(*[case.situation for case in sample], strict=True)
-            self._columns = (
-                sample,
-                [column(v, f.is_number) for v, f in zip(values, features, strict=True)],
-            )
+        situations, outcomes = zip(*_sample(counts), strict=True)
+        if situations != self._columns[0]:
+            values = zip(zip(*situations, strict=True), features, strict=True)
+            self._columns = situations, [column(v, feature.is_number) for v, feature in values]
         return relevant(features, self._columns[1], given, outcomes, is_number)
 
     def _reconsider(self, latest: Case, aspect: int) -> Iterator[tuple[int, int, int]]:
@@ -155,3 +153,15 @@ class CaseBase:
         self._alike.clear()
         self._views.clear()
         yield aspect, times, sum(case.count for case in outdated)
+
+
+def _sample(counts: Counter[tuple[Situation, Plain]]) -> list[tuple[Situation, Plain]]:
+    """Cases in proportion to their counts, with no more copies than are evidence.
+
+    Where a number differs in most cases, equal ones come from a rehearsal that was run again.
+    """
+    columns = zip(*[situation for situation, _ in counts], strict=True)
+    variety = max((len({v for v in each if type(v) is float}) for each in columns), default=0)
+    is_replayed = variety > max(len(counts) / 2, _FIRST_REVIEW)
+    unit = max(sorted(counts.values())[len(counts) // 4] * is_replayed, counts.total() / _SAMPLE, 1)
+    return [case for case, count in counts.items() for _ in range(max(round(count / unit), 1))]

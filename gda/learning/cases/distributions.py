@@ -14,7 +14,7 @@ from gda.learning.cases.nearest import Floats, Ints
 
 EXACT = 1e-6
 """Numbers that are closer than this differ only by rounding."""
-CASES_A_TERM = 4
+CASES_A_TERM, _MANY = 4, 16
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ class Spread:
             spans = values[reach:] - values[:-reach]
             widths[:-reach], widths[-reach:] = spans, spans[-reach:]
             np.minimum(widths[reach:], spans, out=widths[reach:])
-            # A value that has come up several times is a value of its own, and no sample.
-            widths /= 2 * self.counts
+            # A value that keeps coming up is a point, unless there are many that do.
+            widths /= 2 * self.counts / (self.counts.min() if len(values) > _MANY else 1)
         widths += self.error / 2 + slack / 4 + EXACT
         slopes = np.tanh((value - values) / (2 * widths))
         tails = 1 - abs(slopes @ shares)
