@@ -106,7 +106,7 @@ def test_the_studys_claims_fail_without_examples(monkeypatch):
 
 
 WORKSHOP = """
-types: {part: null}
+types: {part: object}
 variables:
   painted: {args: [part]}
   polished: {args: [part]}

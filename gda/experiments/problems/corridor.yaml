@@ -1,5 +1,5 @@
 # Rooms in a row, and one parcel.
-types: {room: null}
+types: {room: object}
 variables:
   position: {value: room}
   door: {args: [room, room], symmetric: true, internal: true}

@@ -1,5 +1,5 @@
 # A ferry that takes one car at a time between any two ports.
-types: {car: null, port: null}
+types: {car: object, port: object}
 variables:
   ferry-at: {args: [port]}
   at: {args: [car, port]}

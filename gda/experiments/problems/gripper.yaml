@@ -1,5 +1,5 @@
 # A robot whose hands each hold one ball.
-types: {ball: null, room: null, hand: null}
+types: {ball: object, room: object, hand: object}
 variables:
   position: {value: room}
   at: {args: [ball, room]}

@@ -1,5 +1,5 @@
 # A rocket with fuel for one flight, so everything has to be aboard before it leaves.
-types: {crate: null, site: null}
+types: {crate: object, site: object}
 variables:
   position: {value: site}
   fuel: {}

@@ -12,9 +12,9 @@ from random import Random
 from statistics import fmean, linear_regression
 from typing import NamedTuple
 
-import gda
+from gda.assembly import planning
 from gda.assembly.limits import uncollected
-from gda.assembly.planning import planner_for, wanted
+from gda.domains.catalogue import load
 from gda.experiments.measures import Arm, Mean, Rate, Ratio, Run
 from gda.experiments.problems import blocks, building, corridor, digging, ferry, gripper, rocket
 from gda.experiments.study import Claim, Row, Study, Table
@@ -71,14 +71,14 @@ def learn(name: str, examples: int, seed: int) -> dict[str, Json]:
 
 @cache
 def _domain(name: str) -> Model:
-    return gda.load(DOMAINS[name].DOMAIN).model
+    return load(DOMAINS[name].DOMAIN).model
 
 
 @lru_cache(maxsize=64)
 def _example(name: str, seed: int, number: int) -> Example:
     dice = Random(f"train {seed} {number}")
-    knowledge = gda.load(DOMAINS[name].DOMAIN, **DOMAINS[name].generate(dice, dice.randint(4, 5)))
-    model, plan = knowledge.model, gda.plan(knowledge)
+    knowledge = load(DOMAINS[name].DOMAIN, **DOMAINS[name].generate(dice, dice.randint(4, 5)))
+    model, plan = knowledge.model, planning.plan(knowledge)
     assert isinstance(plan, Plan)
     goals = [(goal.work, ()) for goal in model.goals.values()]
     return Example(name, model, model.initial, goals, [(s.action, s.args) for s in plan.steps])
@@ -105,10 +105,10 @@ def solve(name: str, sections: dict[str, Json], planner: str = "methods") -> _Re
     """There are no methods, so `methods` leaves only the templates."""
     began, nodes, outcome = time.process_time(), 0, None
     with uncollected():
-        knowledge = gda.load(DOMAINS[name].DOMAIN, **sections)
+        knowledge = load(DOMAINS[name].DOMAIN, **sections)
         model = knowledge.model
-        plan = planner_for(model, Preferences(planner), knowledge.templates)
-        with closing(plan(model.initial.copy(), *wanted(model).values())) as run:
+        plan = planning.planner_for(model, Preferences(planner), knowledge.templates)
+        with closing(plan(model.initial.copy(), *planning.wanted(model).values())) as run:
             try:
                 while nodes < SEARCH_NODES or planner != "search":
                     spent = next(run)

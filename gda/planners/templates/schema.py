@@ -15,7 +15,9 @@ def _listed(value: object) -> object:
     return [{"action": step} if isinstance(step, str) else step for step in steps]
 
 
-_STEPS = BeforeValidator(_listed, json_schema_input_type=list[str | dict[str, object]] | str)
+_STEPS = BeforeValidator(
+    _listed, json_schema_input_type="list[StatementSpec | str] | StatementSpec | str"
+)
 
 
 class StatementSpec(Spec):
