@@ -78,7 +78,7 @@ def test_an_improbable_outcome_that_the_model_foresaw_is_explained_and_raises_a_
     assert found["cause"] == improbable["seq"]
     [detail] = found["facts"]
     assert (detail["fact"], detail["observed"]) == ("battery", 92)
-    assert detail["probability"] == improbable["probability"] < 0.01
+    assert 0 <= detail["probability"] == improbable["probability"] < 0.01
     assert detail["expected"] == pytest.approx([97.8, 98.2], abs=0.05)
     assert shop.actions == [PUSH, "oil"]
 

@@ -74,7 +74,8 @@ class Spread:
         slopes = np.tanh((value - values) / (2 * widths))
         tails = 1 - abs(slopes @ shares)
         density = (1 - slopes * slopes) / widths @ shares / 4
-        return float(min(tails, 4 * density * (values[-1] - values[0] + widths.max())))
+        gap = 4 * density * (values[-1] - values[0] + widths.max())
+        return abs(round(float(min(tails, gap)), 9))
 
 
 def adapt(offsets: Floats, values: Floats, counts: Floats, votes: Floats, cases: int) -> Spread:
