@@ -9,10 +9,13 @@ import pytest
 import yaml
 
 import gda
+from gda.assembly.planning import wanted
 from gda.experiments.problems import logistics
 from gda.experiments.studies import templates as study
 from gda.learning.episodes import Example
 from gda.learning.templates.learner import TemplateLearner
+from gda.planners.hierarchical import HierarchicalPlanner
+from gda.planners.planner import Planning
 from gda.verification.check import check_plan
 
 DOMAINS = study.DOMAINS | {"logistics": logistics}
@@ -209,3 +212,98 @@ def test_a_live_agent_uses_at_once_what_it_learns_and_a_trace_teaches_the_same(t
     )
     assert learned.files[0].read_text() == (tmp_path / "live" / "templates.yaml").read_text()
     assert run(gda.load(path, learned.files[0])) == ["template learned"] * 3
+
+
+CONDITIONS = [
+    "p $x",
+    "not p $y",
+    "q $y",
+    "r $x $y",
+    "not r $y $x",
+    "at = $x",
+    "f $x = $y",
+    "f $x = at",
+]
+CONDITIONS += [
+    "n >= 1",
+    "$x != $y",
+    "p $x or q $x",
+    "exists $z r $z $x",
+    "good $y",
+    "not flag",
+    "p a",
+]
+EFFECTS = [
+    "p $x",
+    "not p $y",
+    "q $x",
+    "q $y",
+    "not q $x",
+    "r $x $y",
+    "not r $x $y",
+    "at = $y",
+    "flag",
+]
+EFFECTS += [
+    "f $x = $y",
+    "f $y = at",
+    "n += 1",
+    "n -= 1",
+    "if p $x then q $y",
+    "unknown f $x",
+    "at = a",
+]
+EFFECTS += ["forall $z if r $x $z then p $z", "not flag", "q (f $x)"]
+GOALS = ["p X", "q X", "not p X", "r X Y", "at = X", "f X = Y", "good X", "flag", "not good X"]
+
+
+def random_problems(seed):
+    dice = Random(seed)
+    domain = {
+        "variables": {
+            name: {"args": ["thing"] * n} for name, n in zip("pqr", (1, 1, 2), strict=True)
+        }
+        | {"f": {"args": ["thing"], "value": "thing"}, "at": {"value": "thing"}}
+        | {"n": {"value": "number"}, "flag": {}},
+        "axioms": {
+            "good": {"params": {"t": "thing"}, "holds": ["p $t or exists $u r $t $u and good $u"]}
+        },
+        "actions": {
+            f"act{i}": {
+                "params": {"x": "thing", "y": "thing"},
+                "pre": dice.sample(CONDITIONS, dice.randint(0, 3)),
+                "effects": dice.sample(EFFECTS, dice.randint(1, 3)),
+            }
+            for i in range(5)
+        },
+        "always": dice.choice([[], ["n >= 0"], ["forall $t (not q $t or not r $t $t)"]]),
+    }
+    for _ in range(6):
+        things = list("abcd")[: dice.randint(2, 4)]
+
+        def some(lines, count, things=things):
+            picked = [(line, *dice.sample(things, 2)) for line in dice.sample(lines, count)]
+            return [line.replace("X", x).replace("Y", y) for line, x, y in picked]
+
+        initial = ["n = 1", *some(["at = X"], 1), *some(["p X", "q X", "r X Y", "f X = Y"], 3)]
+        goals = {"g": {"achieve": some(GOALS, dice.randint(1, 3))}}
+        yield domain | {"objects": {"thing": things}, "initial": initial, "goals": goals}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_in_random_domains_every_plan_is_valid_and_no_problem_is_lost(seed):
+    problems, solved = list(random_problems(seed)), []
+    learner = TemplateLearner(gda.define(**problems[0]).model)
+    for sections in problems:
+        model = gda.define(**sections).model
+        [request] = wanted(model).values()
+        request = replace(request, always=tuple(kept.holds for kept in model.always))
+        plan = Planning(HierarchicalPlanner(model)(model.initial.copy(), request), 500).advance(500)
+        if isinstance(plan, gda.Plan):
+            steps = [(step.action, step.args) for step in plan.steps]
+            learner.study(Example("e", model, model.initial, [(request.work, ())], steps))
+            solved.append([sections, False])
+        for known in solved:
+            is_solved = by_template(gda.define(**known[0], **learner.knowledge())) is not None
+            assert is_solved >= known[1]
+            known[1] = is_solved
