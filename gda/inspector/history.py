@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gda.inspector.blocks import Record
 from gda.inspector.index import Index
-from gda.knowledge.values import words
+from gda.knowledge.values import Json, words
 
 BIRTHS = "goal-raised", "goal-restored"
 ENDS = "goal-achieved", "goal-failed", "goal-dropped", "goal-skipped"
@@ -144,7 +144,7 @@ def onset(index: Index, fact: str, before: int | None) -> Record | None:
     return first
 
 
-def value_in(news: Record, fact: str) -> object:
+def value_in(news: Record, fact: str) -> Json:
     return None if news["event"] in ("went-stale", "facts-withdrawn") else news["facts"][fact]
 
 

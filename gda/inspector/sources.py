@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import os
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from gda.errors import InputError
@@ -43,6 +46,20 @@ class TraceIndex(Index):
         if cut := self._segments[-1].cut:
             notes.append(f"line {cut} is cut off, so the trace is read up to there")
         return notes
+
+    def run_before(self) -> TraceIndex | None:
+        """This agent's last run before this one, if its trace was set aside and is still there."""
+        oldest = self._segments[0].path
+        own = re.fullmatch(r"(.*)\.([0-9]+)", oldest.stem)
+        stem, limit = (own[1], int(own[2])) if own else (oldest.stem, math.inf)
+        pattern = re.compile(rf"{re.escape(stem)}\.([0-9]+){re.escape(oldest.suffix)}")
+        with suppress(OSError, InputError):
+            names = filter(None, map(pattern.fullmatch, os.listdir(oldest.parent)))
+            earlier = [(int(name[1]), name[0]) for name in names if int(name[1]) < limit]
+            run = TraceIndex(oldest.with_name(max(earlier)[1])) if earlier else None
+            if run and run.heading.get("name") == self.heading.get("name"):
+                return run
+        return None
 
     def _replacement(self) -> Segment | None:
         try:

@@ -13,6 +13,8 @@ from gda.inspector.history import step_of
 from gda.knowledge.values import Json, show
 from gda.runtime.records import entry_of
 
+BULKY = "sources", "learned", "checkpoint", "stored"
+"""Fields of a heading that are for replay, and no reader."""
 _COMMON = "event", "seq", "time", "cause"
 _SOURCES = {
     "file": "from the file",
@@ -21,8 +23,6 @@ _SOURCES = {
     "invariant": "to restore an invariant",
     "clean-up": "to clean up",
 }
-_DATED = 10**8, 10**11
-"""Times in between are read from a clock. A simulation without a date starts at 0."""
 
 
 def line(event: Record) -> Line:
@@ -34,7 +34,7 @@ def line(event: Record) -> Line:
         return _OWN[kind](event, told.text if told else "")
     if told:
         return told
-    fields = (f"{key} {_plain(value)}" for key, value in event.items() if key not in _COMMON)
+    fields = (f"{key} {value(field)}" for key, field in event.items() if key not in _COMMON)
     return Line("note", f"{kind}: {few(fields, 4)}".removesuffix(": "), routine=True)
 
 
@@ -69,11 +69,16 @@ def details(link: Link) -> Iterator[str]:
         yield f"given that {_facts({'facts': event['evidence']})}"
 
 
+def is_dated(time: float) -> bool:
+    """A simulation starts at 0, unless its scenario gives a date."""
+    return 10**8 < time < 10**11
+
+
 def clock(started: float) -> Callable[[float], str]:
     """The local time where a trace has dates, and else seconds from its start."""
 
     def told(time: float) -> str:
-        if _DATED[0] < started < _DATED[1] and _DATED[0] < time < _DATED[1]:
+        if is_dated(time):
             return datetime.fromtimestamp(time).isoformat(" ", "seconds")
         return f"{time - started:.1f}s"
 
@@ -85,16 +90,16 @@ def few(items: Iterable[str], most: int) -> str:
     return ", ".join(said[:most] + ["..."] * (len(said) > most))
 
 
-def _plain(value: Json) -> str:
-    if isinstance(value, dict):
-        return few((f"{key} {_plain(inner)}" for key, inner in value.items()), 4)
-    return few(map(_plain, value), 6) if isinstance(value, list) else show(value)
+def value(given: Json) -> str:
+    if isinstance(given, dict):
+        return few((f"{key} {value(inner)}" for key, inner in given.items()), 4)
+    return few(map(value, given), 6) if isinstance(given, list) else show(given)
 
 
 def _facts(event: Record, chosen: Iterable[str] = ()) -> str:
     facts = event.get("facts") or {}
     keys = [key for key in chosen if key in facts] or facts
-    said = [f"{key} is {_plain(facts[key])}" for key in islice(keys, 7)]
+    said = [f"{key} is {value(facts[key])}" for key in islice(keys, 7)]
     said += [f"{few(names, 4)} came" for names in (event.get("objects") or {}).values()]
     said += [f"{name} left" for name in event.get("forget") or ()]
     return few(said, 6)

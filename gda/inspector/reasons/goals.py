@@ -103,3 +103,26 @@ def of_return(index: Index, event: Record) -> Reasons:
 
 def of_conflict(index: Index, event: Record) -> Reasons:
     return (Reason(origin(index, goal, event["seq"])) for goal in event["goals"][:MOST])
+
+
+def standing(index: Index, change: Record, before: int | None) -> Reasons:
+    """Where a goal came from, and why it is as its last `change` left it."""
+    yield Reason(change)
+    if change["event"] != "goal-skipped":
+        yield Reason(origin(index, change["goal"], change["seq"] + 1))
+    if change["event"] not in history.ENDS:
+        yield from hindrance(index, change, before)
+
+
+def delay(index: Index, end: Record) -> Reasons:
+    """What last held up a goal that has ended."""
+    goal = end["goal"]
+    turn = index.last(
+        "goal-activated", "goal-resumed", *history.BIRTHS, goal=goal, before=end["seq"]
+    )
+    if not turn or turn["event"] in history.BIRTHS:
+        turn = end
+    if held := index.last(*CHANGES, goal=goal, before=turn["seq"]):
+        # Its own choice and plan come before its turn, and are no hindrance.
+        own = index.last("goal-chosen", goal=goal, after=held["seq"], before=turn["seq"])
+        yield from hindrance(index, held, (own or turn)["seq"])

@@ -115,3 +115,10 @@ def of_ending(index: Index, event: Record) -> Reasons:
     yield Reason(about(index, event, "action-dispatched"))
     yield Reason(about(index, event, "action-timed-out"), followed=False)
     yield Reason(about(index, event, "cancel-sent"))
+
+
+def ending_of(index: Index, command: Record, before: int | None) -> Record | None:
+    having = {"id": command.get("id", "")}
+    return next(
+        index.select("action-ended", having=having, after=command["seq"], before=before), None
+    )
