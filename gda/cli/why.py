@@ -57,7 +57,7 @@ def why(
     from gda.inspector.questions import ask
     from gda.inspector.sources import TraceIndex
     from gda.inspector.summary import summarise
-    from gda.inspector.why import check_goal, reading, view_of
+    from gda.inspector.why import check_goal, reading, view_of, window
 
     question, listed = " ".join(what).strip(), bool(kinds or routine)
     filtered = (goal, since, until) != (None, None, None)
@@ -70,13 +70,12 @@ def why(
     index = TraceIndex(trace)
     with reading(index):
         listing.check_kinds(index, kinds)
-        view = view_of(index, goal, since, until)
+        times = window(index, since, until)
+        view = view_of(index, goal, *times)
         if follow:
             _warn(index)
             with suppress(KeyboardInterrupt):
-                _follow(
-                    lambda: view_of(index, goal, since, until), question, kinds, routine, as_json
-                )
+                _follow(lambda: view_of(index, goal, *times), question, kinds, routine, as_json)
             return
         check_goal(index, goal)
         _warn(index)

@@ -19,9 +19,8 @@ from gda.knowledge.values import Args
 
 def never(view: View, name: str, negated: bool) -> Answer | None:
     """`None` if neither the trace nor the knowledge in it has heard of the name."""
-    for plan in view.latest("plan-found", text=name):
-        if step := next((step for step in plan["steps"] if is_called(step, name)), None):
-            return _abandoned(view, plan, step)
+    if answer := abandoned(view, name):
+        return answer
     for failure in view.latest("plan-not-found", text=name):
         if f"> {name} " in f"> {failure['reason']}":
             said = f"{name} was never started: the planner tried it, and found no plan"
@@ -38,7 +37,15 @@ def never(view: View, name: str, negated: bool) -> Answer | None:
     return None
 
 
-def _abandoned(view: View, plan: Record, step: str) -> Answer:
+def abandoned(view: View, name: str) -> Answer | None:
+    """What became of the last plan with a step of this name, given that it was not started."""
+    for plan in view.latest("plan-found", text=name):
+        if step := next((step for step in plan["steps"] if is_called(step, name)), None):
+            return _fate(view, plan, step)
+    return None
+
+
+def _fate(view: View, plan: Record, step: str) -> Answer:
     index, goal = view.index, plan["goal"]
     kinds = "plan-found", "steps-skipped", "repair-put-off", *history.ENDS
     later = index.select(*kinds, goal=goal, after=plan["seq"], before=view.before)
@@ -56,7 +63,7 @@ def _abandoned(view: View, plan: Record, step: str) -> Answer:
     else:
         fates = {"steps-skipped": "it was not needed", "repair-put-off": "that plan was not taken"}
         fate = fates.get(turn["event"], f"{goal} got another plan")
-    when = wording.clock(index.started)(plan["time"])
+    when = wording.clock(index.started, index.zone)(plan["time"])
     return Answer(f"{step} was planned at {when} and never started: {fate}", gather(index, wanted))
 
 
@@ -82,12 +89,16 @@ def _uncalled(view: View, model: Model, name: str) -> Answer | None:
     head, *args = name.split(" ")
     if rule := model.rules.get(head):
         condition = rule.when
-        said = f"the rule {head} raised no goal {name}" if args else f"the rule {head} never fired"
+        said = f"the rule {head} raised no goal" + f" for {' '.join(args)}" * bool(args)
         needs = [f"the explanation {rule.explanation.name}"] if rule.explanation else []
     elif action := model.actions.get(head):
         condition, said, needs = action.pre, f"no plan had {name}", []
     else:
         return None
+    if view != View(view.index):
+        said += " within the filters"
+    elif view.index.heading["event"] != "run-started":
+        said += " in what is left of the trace"
     is_ground = len(args) == len(condition.names) and not any(a[0] in "-.0123456789" for a in args)
     given: Args = tuple(args) if is_ground else tuple(f"${n.lstrip('$')}" for n in condition.names)
     needs += condition.texts(given)

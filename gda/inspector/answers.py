@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from gda.inspector import wording
@@ -19,7 +19,7 @@ class Answer:
 
     headline: str
     links: list[Link] = field(default_factory=list)
-    started: float = 0.0
+    clock: Callable[[float], str] = field(default=str, repr=False, compare=False)
     notes: list[str] = field(default_factory=list)
     """What the trace lacks."""
 
@@ -36,8 +36,7 @@ class Answer:
         return {"answer": self.headline, "chain": chain, "notes": self.notes}
 
     def _lines(self) -> Iterator[str]:
-        clock = wording.clock(self.started)
-        places = [(f"{link.event['seq']}", clock(link.event["time"])) for link in self.links]
+        places = [(f"{link.event['seq']}", self.clock(link.event["time"])) for link in self.links]
         widths = [max(map(len, column)) for column in zip(*places, strict=True)]
         trace = None
         for link, (seq, time) in zip(self.links, places, strict=True):

@@ -32,7 +32,7 @@ def tree(rows: Sequence[tuple[int, str]]) -> str:
         above[depth:] = [row]
         is_step = row + 1 == len(rows) or rows[row + 1][0] <= depth
         steps += is_step
-        node = f'["{steps}#58; {label(text)}"]' if is_step else f'(["{label(text)}"])'
+        node = f'["({steps}) {label(text)}"]' if is_step else f'(["{label(text)}"])'
         lines.append((f"n{above[-2]} --> " if len(above) > 1 else "") + f"n{row}{node}")
     return "\n    ".join(lines)
 

@@ -22,7 +22,10 @@ def plan(view: View) -> str:
 def lifecycle(view: View) -> str:
     if view.goal is None:
         return diagrams.lifecycle((old, history.status(change)) for old, change in _moves(view))
-    clock, moves = wording.clock(view.index.started), list[tuple[str | None, str, str]]()
+    clock, moves = (
+        wording.clock(view.index.started, view.index.zone),
+        list[tuple[str | None, str, str]](),
+    )
     for old, change in _moves(view):
         why = change.get("reason") or change.get("source")
         moves.append(

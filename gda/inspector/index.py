@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from operator import itemgetter
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import orjson
@@ -50,6 +51,14 @@ class Index:
     def started(self) -> float:
         start = self.heading.get("started")
         return float(self.heading.get("time", 0) if start is None else start)
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        """The agent's time zone, if its knowledge names one."""
+        try:
+            return ZoneInfo(self.heading["settings"]["timezone"])
+        except (KeyError, TypeError, ValueError, OSError):
+            return None
 
     def get(self, seq: int | None) -> Record | None:
         blocks = self._blocks

@@ -25,7 +25,7 @@ def check_kinds(index: Index, kinds: Collection[str]) -> None:
 
 
 def listed(view: View, kinds: Collection[str], routine: bool, as_json: bool) -> Iterator[str]:
-    clock = wording.clock(view.index.started)
+    clock = wording.clock(view.index.started, view.index.zone)
     for event in view.index.select(*kinds, goal=view.goal, after=view.after, before=view.before):
         told = wording.line(event)
         if told.routine and not (routine or kinds):

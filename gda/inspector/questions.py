@@ -8,7 +8,7 @@ from itertools import islice
 
 from gda.errors import InputError
 from gda.inspector import history, wording
-from gda.inspector.absences import never
+from gda.inspector.absences import abandoned, never
 from gda.inspector.answers import Answer, plain
 from gda.inspector.blocks import Record
 from gda.inspector.chains import Link, chain, gather
@@ -36,7 +36,9 @@ def ask(view: View, what: str) -> Answer:
         hint = " within the filters" if narrowed else similar(index, name)
         raise InputError(plain(f"{index.name}: no goal, action, fact or event is '{name}'{hint}"))
     links = [*_before_restarts(index, answer.links), *answer.links]
-    return replace(answer, links=links, started=index.started, notes=index.notes)
+    return replace(
+        answer, links=links, clock=wording.clock(index.started, index.zone), notes=index.notes
+    )
 
 
 def _numbered(index: Index, seq: int) -> Answer:
@@ -62,11 +64,15 @@ def _goal(view: View, subject: Subject, negated: bool) -> Answer:
         wanted += delay(index, change) if negated else ()
     else:
         said = f"has been {status} since {when}"
+        end = index.last("run-ended", before=view.before)
+        said += ", and so failed when the run ended" * bool(end and subject.name in end["reasons"])
     return Answer(f"{subject.name} {said}", gather(index, wanted))
 
 
 def _action(view: View, subject: Subject, negated: bool) -> Answer:
     index, command = view.index, subject.event
+    if negated and (since := abandoned(replace(view, after=command["seq"]), subject.asked)):
+        return since
     ended = ending_of(index, command, view.before)
     said = f"{subject.name} was last started at {_when(view, command)}, for {command['goal']}"
     if not ended:
@@ -126,7 +132,7 @@ def _before_restarts(index: Index, links: list[Link]) -> list[Link]:
 
 
 def _when(view: View, event: Record) -> str:
-    return wording.clock(view.index.started)(event["time"])
+    return wording.clock(view.index.started, view.index.zone)(event["time"])
 
 
 _ANSWERS = {"goal": _goal, "action": _action, "fact": _fact}

@@ -44,6 +44,7 @@ class Subject(NamedTuple):
     sort: str
     name: str
     event: Record
+    asked: str
 
 
 def is_called(name: str, given: str) -> bool:
@@ -64,8 +65,8 @@ def _first(view: View, sorts: Iterable[str], name: str) -> Subject | None:
     for sort in sorts:
         for found, event in _SORTS[sort](view, name):
             if found == name or sort == "action":
-                return Subject(sort, found, event)
-            partly = partly or Subject(sort, found, event)
+                return Subject(sort, found, event, name)
+            partly = partly or Subject(sort, found, event, name)
     return partly
 
 
@@ -128,9 +129,14 @@ def similar(index: Index, what: str, more: Iterable[str] = ()) -> str:
         names += report.get("facts") or ()
     whole = list(dict.fromkeys(names))[: 4 * _SAMPLE]
     choices = {name.casefold(): name for name in [*(n.partition(" ")[0] for n in whole), *whole]}
-    near = difflib.get_close_matches(what[:100].casefold(), choices, 3, 0.7)
-    near = [f"'{choices[name]}'" for name in near if choices[name] != what]
+    starts = {folded[: len(what) + 1]: name for folded, name in choices.items()}
+    near = _near(what, choices) or _near(what, starts)
     return f"; did you mean {' or '.join(near)}?" if near else ""
+
+
+def _near(what: str, choices: dict[str, str]) -> list[str]:
+    near = difflib.get_close_matches(what[:100].casefold(), choices, 3, 0.75)
+    return [f"'{choices[name]}'" for name in near if choices[name] != what]
 
 
 def _sample(index: Index, *kinds: str) -> Iterator[Record]:

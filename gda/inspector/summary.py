@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 
 from gda.inspector import history, wording
@@ -33,7 +33,7 @@ class Summary:
     """`None` if the trace stops before the run does."""
     violations: list[str]
     goals: dict[str, int]
-    """How many there are of each last status; `unfinished` for those that had not ended."""
+    """How many ended in each way, as the run itself counts them, and how many are `unfinished`."""
     actions: int
     surprises: int
     explanations: dict[str, int]
@@ -41,14 +41,14 @@ class Summary:
     """How many there are of each kind of event that is worth a look."""
     latest: list[Record]
     """The last change of a few goals: failed ones first, then the unfinished, then the rest."""
-    started: float
+    clock: Callable[[float], str] = field(repr=False, compare=False)
     notes: list[str]
 
     def __str__(self) -> str:
         return "\n".join(map(plain, self._lines()))
 
     def as_json(self) -> dict[str, Json]:
-        return asdict(self)
+        return {key: value for key, value in vars(self).items() if key != "clock"}
 
     def _lines(self) -> Iterator[str]:
         end = {True: "ended well", False: "ended with failures", None: "has no end yet"}[self.ok]
@@ -60,10 +60,9 @@ class Summary:
         if self.troubles:
             yield f"also       {_counted(self.troubles, len(_TROUBLES))}"
         yield from (f"violated   {violation}" for violation in self.violations[:_LISTED])
-        clock = wording.clock(self.started)
         for change in self.latest:
-            reason = f": {change['reason']}" if change.get("reason") else ""
-            yield f"{history.status(change):<10} {change['goal']}, at {clock(change['time'])}{reason}"
+            said = f"{history.status(change):<10} {change['goal']}, at {self.clock(change['time'])}"
+            yield f"{said}: {change['reason']}" if change.get("reason") else said
 
 
 def summarise(index: Index) -> Summary:
@@ -81,6 +80,8 @@ def summarise(index: Index) -> Summary:
     latest += filter(None, standing)
     latest += reversed([*islice(others, _LISTED - len(latest))])
     ended = last if last and last["event"] == "run-ended" else {}
+    lost = len(live.keys() & ended.get("reasons", ()))
+    goals |= {"failed": goals["failed"] + lost, "unfinished": len(live) - lost}
     return Summary(
         name=index.heading.get("name") if "run" in index.heading else None,
         run=index.heading.get("run"),
@@ -88,7 +89,7 @@ def summarise(index: Index) -> Summary:
         seconds=last["time"] - index.started if last else 0.0,
         ok=ended.get("ok"),
         violations=ended.get("violations", []),
-        goals={status: n for status, n in (goals | {"unfinished": len(live)}).items() if n},
+        goals={status: n for status, n in goals.items() if n},
         actions=counts["action-dispatched"],
         surprises=counts["discrepancy-detected"],
         explanations=dict(
@@ -96,7 +97,7 @@ def summarise(index: Index) -> Summary:
         ),
         troubles={kind: counts[kind] for kind in _TROUBLES if counts[kind]},
         latest=latest,
-        started=index.started,
+        clock=wording.clock(index.started, index.zone),
         notes=index.notes,
     )
 

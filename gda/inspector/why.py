@@ -49,7 +49,7 @@ def why(
         if what is None:
             return summarise(index)
         check_goal(index, goal)
-        return ask(view_of(index, goal, since, until), str(what))
+        return ask(view_of(index, goal, *window(index, since, until)), str(what))
 
 
 @contextmanager
@@ -70,10 +70,14 @@ def check_goal(index: Index, goal: str | None) -> None:
         raise InputError(plain(f"{index.name}: there is no goal '{goal}'{hint}"))
 
 
-def view_of(index: Index, goal: str | None, since: Moment, until: Moment) -> View:
-    first, last = instant(index, since), instant(index, until, end=True)
+def window(index: Index, since: Moment, until: Moment) -> tuple[float | None, float | None]:
+    first, last = _instant(index, since), _instant(index, until, end=True)
     if first is not None and last is not None and first > last:
         raise InputError(f"the time from {since} until {until} ends before it begins")
+    return first, last
+
+
+def view_of(index: Index, goal: str | None, first: float | None, last: float | None) -> View:
     after = before = None
     if first is not None:
         earliest = next(index.select(since=first), None)
@@ -83,7 +87,7 @@ def view_of(index: Index, goal: str | None, since: Moment, until: Moment) -> Vie
     return View(index, goal, after, before)
 
 
-def instant(index: Index, moment: Moment, end: bool = False) -> float | None:
+def _instant(index: Index, moment: Moment, end: bool = False) -> float | None:
     """Times are shown rounded, so one that is copied from an answer covers its event."""
     if moment is None:
         return None
@@ -98,13 +102,17 @@ def instant(index: Index, moment: Moment, end: bool = False) -> float | None:
 
 def _dated(index: Index, text: str) -> datetime:
     if ":" not in text[:3]:
-        return datetime.fromisoformat(text)
+        return _zoned(index, datetime.fromisoformat(text))
     days = {
-        datetime.fromtimestamp(event["time"]).date()
+        datetime.fromtimestamp(event["time"], index.zone).date()
         for event in (next(index.select(), None), index.last())
         if event
     }
     of_day = time.fromisoformat(text if text[2:3] == ":" else f"0{text}")
     if len(days) != 1:
         raise InputError(f"this trace covers several days; write '{max(days)} {of_day}'")
-    return datetime.combine(days.pop(), of_day)
+    return _zoned(index, datetime.combine(days.pop(), of_day))
+
+
+def _zoned(index: Index, moment: datetime) -> datetime:
+    return moment.replace(tzinfo=moment.tzinfo or index.zone)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
+from datetime import datetime, tzinfo
 from itertools import groupby, islice
 
 from gda.cycle.events import Line
@@ -74,12 +74,12 @@ def is_dated(time: float) -> bool:
     return 10**8 < time < 10**11
 
 
-def clock(started: float) -> Callable[[float], str]:
+def clock(started: float, zone: tzinfo | None = None) -> Callable[[float], str]:
     """The local time where a trace has dates, and else seconds from its start."""
 
     def told(time: float) -> str:
         if is_dated(time):
-            return datetime.fromtimestamp(time).isoformat(" ", "seconds")
+            return f"{datetime.fromtimestamp(time, zone):%Y-%m-%d %H:%M:%S}"
         return f"{time - started:.1f}s"
 
     return told

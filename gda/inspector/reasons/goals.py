@@ -75,7 +75,8 @@ def hindrance(index: Index, change: Record, before: int | None) -> Reasons:
     if lost:
         yield Reason(lost, followed=False)
         yield Reason(origin(index, lost["goal"], lost["seq"]))
-    elif holder and holder["goal"] != goal:
+    told = goal, lost and lost["goal"], (change.get("reason") or "").removesuffix(" comes first")
+    if holder and holder["goal"] not in told:
         yield Reason(holder, followed=False)
         yield Reason(origin(index, holder["goal"], holder["seq"]))
 
