@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gda.errors import BrokerError, GdaError, InputError
     from gda.expectations.order import partial_order
     from gda.inference.effort import Impossible, NoAnswer, TooHard
+    from gda.inspector.why import why
     from gda.planners.plan import NoPlan, Plan
     from gda.runtime.broker import Broker
     from gda.runtime.functions import ActionFailed, Robot
@@ -60,6 +61,7 @@ __all__ = [
     "read_trace",
     "serve",
     "verify",
+    "why",
 ]
 
 _HOMES = {
@@ -79,6 +81,7 @@ _HOMES = {
     "errors": ("BrokerError", "GdaError", "InputError"),
     "expectations.order": ("partial_order",),
     "inference.effort": ("Impossible", "NoAnswer", "TooHard"),
+    "inspector.why": ("why",),
     "planners.plan": ("NoPlan", "Plan"),
     "runtime.broker": ("Broker",),
     "runtime.functions": ("ActionFailed", "Robot"),

@@ -20,6 +20,7 @@ from gda.cli import (
     schema,
     sim,
     verify,
+    why,
 )
 from gda.cli.conventions import Exit, status_of
 
@@ -58,6 +59,7 @@ class _Group(click.Group):
         schema.schema,
         sim.sim,
         verify.verify,
+        why.why,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
