@@ -7,7 +7,7 @@ VEHICLE := examples/vda5050
 demo: .venv/installed
 	@$(BIN)/gda run courier
 
-test: .venv/installed-dev mosquitto $(VEHICLE)/node_modules/.installed lint
+test: .venv/installed-dev mosquitto chromium $(VEHICLE)/node_modules/.installed lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: .venv/installed-dev
@@ -15,7 +15,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict gda
 
-bench: .venv/installed mosquitto
+bench: .venv/installed mosquitto chromium
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'
 	$(BIN)/python -m compileall -q gda
 	$(BIN)/python benchmarks/cycles.py
@@ -35,8 +35,8 @@ bench: .venv/installed mosquitto
 clean:
 	rm -rf .venv .mypy_cache .pytest_cache .ruff_cache $(VEHICLE)/node_modules
 
-.PHONY: mosquitto node
-mosquitto node:
+.PHONY: mosquitto node chromium
+mosquitto node chromium:
 	@sh scripts/system.sh $@
 
 $(VEHICLE)/node_modules/.installed: $(VEHICLE)/package-lock.json | node

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what pip cannot, if it is missing: `system.sh mosquitto`, `system.sh node` or `system.sh venv PYTHON`.
+# Installs what pip cannot, if it is missing: `system.sh mosquitto|node|chromium` or `system.sh venv PYTHON`.
 set -eu
 PATH="$PATH:/usr/sbin:/usr/local/sbin:/opt/homebrew/sbin"
 
@@ -25,6 +25,9 @@ install() {
 case "$1" in
 mosquitto)
     has mosquitto || install mosquitto
+    ;;
+chromium)
+    has chromium || has chromium-browser || install chromium
     ;;
 node)
     has node || if has brew; then install node; else install nodejs; fi
