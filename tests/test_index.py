@@ -40,6 +40,9 @@ def test_every_query_gives_what_a_filter_over_all_events_gives(
     data, events = recorded
     index, choose = opened(tmp_path, data), random.Random(1).choice
     assert index.counts() == Counter(e["event"] for e in events)
+    assert index.places("sensed").tolist() == [
+        n for n, e in enumerate(events) if e["event"] == "sensed"
+    ]
     assert [index.get(n) for n in range(len(events) + 2)] == [None, *events, None]
     for event in events:
         assert list(index.effects(event)) == [e for e in events if e["cause"] == event["seq"]]

@@ -27,6 +27,7 @@ _BY_KIND: dict[str, Callable[[Index, Record], Reasons]] = {
     "discrepancy-detected": inputs.of_surprise,
     "retry-scheduled": inputs.of_retry,
     "goal-suspended": goals.of_suspension,
+    "goal-broken": goals.of_breach,
     "goal-achieved": goals.of_success,
     "goal-restored": goals.of_return,
     "conflict-detected": goals.of_conflict,

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from gda.inspector.blocks import Block, Record, key
 from gda.inspector.files import check_format
@@ -137,6 +138,11 @@ class Index:
                     names[kind] = block.kind(int((block.kinds == np.uint64(kind)).argmax()))
                 counts[names[kind]] += number
         return counts
+
+    def places(self, *kinds: str) -> NDArray[np.intp]:
+        """Where events of these kinds stand among all that are there, from 0."""
+        found = [block.kinds for block in self._blocks] or [np.zeros(0, np.uint64)]
+        return np.flatnonzero(np.isin(np.concatenate(found), [key(kind) for kind in kinds]))
 
     def _spans(
         self, after: int | None, before: int | None, since: float | None, until: float | None

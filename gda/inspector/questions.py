@@ -56,7 +56,12 @@ def _event(view: View, subject: Subject, negated: bool) -> Answer:
 def _goal(view: View, subject: Subject, negated: bool) -> Answer:
     index, change = view.index, subject.event
     if change["event"] == "goal-refused":
-        return Answer(f"{subject.name} was refused at {_when(view, change)}", chain(index, change))
+        # A second request by the name of a live goal is refused, and that goal goes on.
+        live = index.last(*history.CHANGES, goal=subject.name, before=change["seq"])
+        if not live or live["event"] in history.ENDS:
+            said = f"{subject.name} was refused at {_when(view, change)}"
+            return Answer(said, chain(index, change))
+        change = live
     status, when = history.status(change), _when(view, change)
     wanted = list(standing(index, change, view.before))
     if change["event"] in history.ENDS:

@@ -15,6 +15,8 @@ from gda.inspector.reasons.inputs import (
 )
 from gda.inspector.reasons.plans import of_choice, of_plan
 
+_OUT_OF_TIME = "its deadline passed", "it could not start in time", "its next occurrence came"
+
 
 def of_suspension(index: Index, suspended: Record) -> Reasons:
     reason = suspended.get("reason") or ""
@@ -37,7 +39,7 @@ def of_setback(index: Index, event: Record) -> Reasons:
         yield from of_failure(index, event, ended)
     elif cause and cause["event"] == "plan-not-found" and cause["reason"] == reason:
         yield from of_plan(index, cause)
-    elif raised and before and ("deadline" in reason or "in time" in reason or "blocked" in reason):
+    elif raised and before and reason.startswith(_OUT_OF_TIME):
         yield from hindrance(index, before, seq)
     else:
         yield from of_any(index, event)
@@ -96,6 +98,11 @@ def of_turn(index: Index, event: Record) -> Reasons:
         yield Reason(
             index.last("goal-suspended", goal=event["goal"], before=event["seq"]), followed=False
         )
+
+
+def of_breach(index: Index, event: Record) -> Reasons:
+    yield Reason(index.last(*history.BIRTHS, goal=event["goal"], before=event["seq"]))
+    yield from of_any(index, event)
 
 
 def of_return(index: Index, event: Record) -> Reasons:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from difflib import SequenceMatcher
 from itertools import islice
 
 from gda.inspector import history
@@ -18,6 +20,8 @@ from gda.inspector.reasons.inputs import (
 )
 
 _MOST_PLANS = 20
+_MOST_STEPS = 500
+"""Comparing longer plans step by step could take seconds."""
 _EXPLAINING = "explained", "abduced", "nothing-explains"
 
 
@@ -29,21 +33,36 @@ def of_command(index: Index, command: Record) -> Reasons:
         yield Reason(cause)
     if not (place := history.place_of(index, command)):
         return
+    plan, position = place
+    replaced: list[str] = []
     # A step that the plan before had yet to take is not owed to what changed that plan.
-    plan = place.plan
     for _ in range(_MOST_PLANS):
-        earlier = history.plan_of(index, goal, plan["seq"])
-        if not earlier or step not in earlier["steps"]:
+        if not (earlier := history.plan_of(index, goal, plan["seq"])):
             break
-        if step not in earlier["steps"][history.steps_done(index, earlier, plan["seq"]) :]:
+        done = history.steps_done(index, earlier, plan["seq"])
+        kept, replaced = _counterpart(earlier["steps"][done:], plan["steps"], position)
+        if kept is None:
             break
-        if plan["steps"].count(step) > 1:
-            break
-        plan = earlier
-    if plan["steps"] == [step]:
-        yield from of_plan(index, plan)
-    else:
-        yield Reason(plan)
+        plan, position = earlier, done + kept
+    if plan["steps"] != [step]:
+        yield Reason(plan, followed=False)
+    yield from of_plan(index, plan, replaced)
+
+
+def _counterpart(old: list[str], new: list[str], position: int) -> tuple[int | None, list[str]]:
+    """Where a new plan's step is in the old; or else those it stands in for, the nearest first."""
+    if new[position:] == old[position - len(new) :]:
+        return len(old) - len(new) + position, []
+    if max(len(old), len(new)) <= _MOST_STEPS:
+        for change, start, end, first, past in SequenceMatcher(None, old, new).get_opcodes():
+            if first <= position < past and change == "equal":
+                return start + position - first, []
+            if first <= position < past and new[position] not in old[start:end]:
+                middle = start + (position - first + 0.5) * (end - start) / (past - first) - 0.5
+                return None, [
+                    old[n] for n in sorted(range(start, end), key=lambda n: abs(n - middle))
+                ]
+    return (old.index(new[position]) if new[position] in old else None), []
 
 
 def of_choice(index: Index, goal: str, before: int) -> Reasons:
@@ -54,8 +73,8 @@ def of_choice(index: Index, goal: str, before: int) -> Reasons:
         yield Reason(choice, followed=False)
 
 
-def of_plan(index: Index, event: Record) -> Reasons:
-    """Why the goal needed a plan, or another one."""
+def of_plan(index: Index, event: Record, replaced: Collection[str] = ()) -> Reasons:
+    """Why the goal needed a plan, or another one; if some steps are `replaced`, what broke those."""
     goal, seq = event["goal"], event["seq"]
     raised = origin(index, goal, seq)
     yield Reason(raised)
@@ -76,8 +95,10 @@ def of_plan(index: Index, event: Record) -> Reasons:
         return
     bounds = {"after": after, "before": seq}
     surprises = index.select("discrepancy-detected", goal=goal, backward=True, **bounds)
-    found = list(islice(surprises, 2))
-    for surprise in found:
+    found = list(islice(surprises, _MOST_PLANS))
+    breakers = {broken.get("step"): d for d in found for broken in d.get("breaks", ())}
+    found = [breakers[step] for step in replaced if step in breakers] or found
+    for surprise in islice({d["seq"]: d for d in found}.values(), MOST):
         yield Reason(surprise)
         yield from _explanations(index, surprise, seq)
     if sound[1] and not found:
