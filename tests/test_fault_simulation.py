@@ -28,9 +28,11 @@ def test_a_hundred_schedules_lose_nothing_repeat_nothing_and_claim_nothing_false
     assert len(faults) == 11, "some kind of fault never happened"
 
 
-@pytest.mark.parametrize(
-    "seed", [359, 743, 998, 1059, 1160, 1555, 1850, 2639, 3047, 6452, 7214, 7659, 8626, 9000]
-)
+CORNERS = 359, 743, 998, 1059, 1160, 1555, 1850, 2639, 3047, 6452, 7214, 7659, 8626, 9000
+FURTHER_CORNERS = 11792, 13259, 16250, 16543
+
+
+@pytest.mark.parametrize("seed", CORNERS + FURTHER_CORNERS)
 def test_schedules_that_reach_rare_corners(seed):
     assert not schedules.seeded(seed).play().violations
 

@@ -501,9 +501,9 @@ class TestCleanUp:
         assert bench.last("query")["id"] == bench.last("command")["id"]
 
         bench.finish(status="unknown")
+        bench.answer({"open": True})
         bench.wait(1)
         obey(bench, 1)
-        bench.answer()
         assert bench.actions[2:] == ["close", "close", "halt"]
 
     def test_resuming_repeats_what_the_clean_up_undid_and_nothing_else(self):

@@ -76,7 +76,7 @@ def unwind(core: Core, goal: Goal, reason: str) -> None:
             name, objective = f"clean-up after {branch.text}", owed(branch.method, k, goal.priority)
             origin = "finally", branch.method.name, k
             proposal = Proposal(name, objective, args, "clean-up", goal.cause, origin=origin)
-            raised.append(_owe(core, proposal))
+            raised.append(_owe(core, proposal, [g for g in goal.owed if g not in raised]))
             raised[-1].doubt = goal.doubt  # It may be about this very step.
     used = involved(core.model, *[each.objective.work for each in raised])
     undone = frozenset(v for item in used if isinstance(item, Action) for v in item.effects.writes)
@@ -93,12 +93,14 @@ def owed(method: Method, position: int, priority: float) -> Objective:
     return Objective(regardless(method.finally_[position]), priority)
 
 
-def _owe(core: Core, proposal: Proposal) -> Goal:
+def _owe(core: Core, proposal: Proposal, earlier: list[Goal]) -> Goal:
     """A clean-up that keeps failing is tried again, rather than owed once more each day."""
     identity = proposal.objective.work.identity(proposal.args)
     for goal in core.agenda.cleaning:
         if goal.status == "blocked" and goal.identity == identity:
             core.blocking.wake(goal, proposal.cause)
+            return goal
+        if goal in earlier and goal.identity == identity and not goal.done:
             return goal
     return core.agenda.add(proposal)
 

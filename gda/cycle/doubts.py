@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from gda.cycle import cleanup
 from gda.cycle.core import Core
@@ -11,6 +11,7 @@ from gda.cycle.goals import Doubt, Goal
 from gda.knowledge.values import Fact, Value, agrees
 from gda.planners.steps import Step
 
+_Verdict: TypeAlias = Literal["ran", "did not run", "unclear"]
 _ADVICE = "if twice does no harm, declare the action `repeatable: true`"
 
 
@@ -33,16 +34,16 @@ def weigh(core: Core, goal: Goal, step: Step, protected: bool) -> bool | None:
         return None
     signs = _signs(core, doubt)
     unseen = [fact for fact in signs if not _is_seen(core, doubt, fact)]
-    if protected and not signs:  # It may be moot.
+    verdict = _verdict(core, doubt)
+    if protected and not signs:
         present = filter(core.beliefs.exists, doubt.effects)
         unseen = core.sensing.stale(present, max(core.beliefs.epoch, 1))
+        verdict = _need(core, doubt)
     if questions := [fact for fact in unseen if fact not in goal.asked]:
         goal.asked.update(questions)
         return not core.sensing.ask(questions, f"{step.text} may have run", goal.cause)
-    match verdict := _verdict(core, doubt):
+    match verdict:
         case "ran":
-            _count_as_done(core, goal, doubt)
-        case None if protected and _is_moot(core, doubt):
             _count_as_done(core, goal, doubt)
         case None if unseen and protected and _holds_on(core, goal, doubt, step):
             return not goal.asked
@@ -64,8 +65,7 @@ def weigh(core: Core, goal: Goal, step: Step, protected: bool) -> bool | None:
 
 def _holds_on(core: Core, goal: Goal, doubt: Doubt, step: Step) -> bool:
     """Whether a clean-up, which other work counts on, waits longer for a reading."""
-    # With a witness, nothing says that the robot has restarted, and the command was likely lost.
-    is_coming = core.sensing.open and not (core.sensing.trouble or doubt.witness)
+    is_coming = core.sensing.open and not core.sensing.trouble
     if not (is_coming or may_do_harm(step, protected=True)):
         return False
     if core.out.now >= doubt.waits_until and doubt.waits <= core.limits.retries:
@@ -95,7 +95,7 @@ def _count_as_done(core: Core, goal: Goal, doubt: Doubt) -> None:
     cleanup.step_on(goal, doubt.effects)
 
 
-def _verdict(core: Core, doubt: Doubt) -> Literal["ran", "did not run", "unclear"] | None:
+def _verdict(core: Core, doubt: Doubt) -> _Verdict | None:
     """`None` if no effect has been seen, one way or the other."""
     seen = [fact for fact in _signs(core, doubt) if _is_seen(core, doubt, fact)]
     if not seen:
@@ -122,13 +122,18 @@ def _signs(core: Core, doubt: Doubt) -> list[Fact]:
     ]
 
 
-def _is_moot(core: Core, doubt: Doubt) -> bool:
-    """All that the step was for is there, as it was before."""
-    reported, since = core.beliefs.reported, max(core.beliefs.epoch, 1)
-    return bool(doubt.effects) and all(
-        reported.get(fact, 0) >= since and _is(core, fact, value)
+def _need(core: Core, doubt: Doubt) -> _Verdict | None:
+    """For a clean-up that was to change nothing: whether all that it is for is still there."""
+    beliefs = core.beliefs
+    there = [
+        _is(core, fact, value)
         for fact, value in doubt.effects.items()
-    )
+        if beliefs.reported.get(fact, 0) >= max(beliefs.epoch, 1)
+        and beliefs.state.get(fact) is not None
+    ]
+    if not all(there):
+        return "did not run"
+    return "ran" if there and len(there) == len(doubt.effects) else None
 
 
 def _is_seen(core: Core, doubt: Doubt, fact: Fact) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 
 from gda.cycle.core import Core
 from gda.cycle.events import (
@@ -13,6 +14,7 @@ from gda.cycle.events import (
     ResultReceived,
     RobotAnnounced,
 )
+from gda.errors import WordingError
 from gda.knowledge.values import show
 
 
@@ -49,6 +51,8 @@ class Link:
                 core.beliefs.restart_sequence()
                 self.catch_up("the robot restarted")
             dispatcher.boot = report.boot
+        if report.boot is None and report.robot_seq is not None:
+            self._question(report)
         if isinstance(report, ResultReceived):
             self._heard_at = core.out.now
             if self._announced == "offline" and report.id in core.sensing.open:
@@ -59,6 +63,19 @@ class Link:
                 self.start_afresh("the robot answers again")
                 for goal in core.agenda.blocked:
                     core.blocking.wake(goal, core.out.input)
+
+    def _question(self, report: Observed) -> None:
+        """What seems late may come from a robot that counts anew. Its answer would show that."""
+        core, beliefs, seq = self._core, self._core.beliefs, report.robot_seq
+        if seq is None or seq >= beliefs.latest_seq or core.sensing.open:
+            return
+        doubted = []
+        for key, raw in (report.facts or {}).items() if type(report) is Observed else ():
+            with suppress(WordingError):
+                fact, value = beliefs.read(key, raw)
+                if beliefs.is_late(fact, seq) and value != beliefs.state.get(fact):
+                    doubted.append(fact)
+        core.sensing.ask(doubted, "a reading is late, or the robot has restarted", core.out.input)
 
     def recover(self, shed: MessagesShed) -> None:
         """In a flood the broker drops messages too. A survey holds dispatch, so it needs cause."""

@@ -106,10 +106,10 @@ class NoiseFilter:
         seq = event.robot_seq
         variable, believed = self._variables[fact[0]], beliefs.state.get(fact)
         overtaken = seq is not None and seq < self._swallowed.get(fact, seq)
+        if beliefs.is_late(fact, seq) and not (overtaken and value == believed and not answer):
+            return True  # The cycle drops it, unless the robot has restarted.
         if overtaken and not (answer and value == believed):
             return False
-        if beliefs.is_late(fact, seq):
-            return True  # The cycle drops it, unless the robot has restarted.
         self._ageing.hear(fact, now)
         if self._is_same(fact, value, believed):
             self._candidates.pop(fact, None)

@@ -62,6 +62,7 @@ class MappedLife(Life):
 
 class MappedStage(Stage):
     def make_robot(self):
+        self._heard = {}
         self.retained = {"lwt": b"online"} if self.faults.has_will else {}
         return Gadget(self.mission, self.world, self.timeline, self.record, self._from_gadget)
 
@@ -105,5 +106,6 @@ class MappedStage(Stage):
         if (life := self.life) and not life.dead:
             self.tell("agent hears", topic, payload)
             life.board.receive(topic, payload, False)
-            if topic in life.awaited:
+            is_copy, self._heard[topic] = self._heard.get(topic) == payload, payload
+            if topic in life.awaited and not is_copy:
                 life.answered.append(life.awaited.pop(topic))

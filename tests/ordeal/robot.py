@@ -69,7 +69,10 @@ class Robot(Body):
         if "action" in payload:
             self.record.choose(self.timeline.time, payload)
         is_strange = leaf in ("query", "cancel") and id_ not in self._results
-        if is_strange and not (self.boot and self.addressed.get(id_, self.boot) == self.boot):
+        is_expected = self.addressed.get(id_, self.boot) == self.boot
+        # From a robot that has restarted meanwhile, even a true `cancelled` may be carelessness.
+        is_suspect = leaf == "cancel" and self.boot and not is_expected
+        if is_suspect or (is_strange and not (self.boot and is_expected)):
             self.record.unknowable.append(id_)
         if is_strange and leaf == "cancel":
             self.conclude(id_, self.answer_to_a_strange_cancel)

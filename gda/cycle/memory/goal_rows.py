@@ -82,7 +82,7 @@ class GoalRows:
         if goal.worked:
             row["worked"] = self._worked(goal.worked)
         if owed := [each for each in goal.owed if each.status != "achieved"]:
-            row["owed"] = [(each.serial, each.name, each.status, each.reason) for each in owed]
+            row["owed"] = [(g.serial if g.live else None, g.name, g.status, g.reason) for g in owed]
         if goal.scopes or goal.source == "clean-up":
             row["owes"] = list(_owes(goal))
         return row
