@@ -81,7 +81,10 @@ class Knowledge:
 
     @cached_property
     def digest(self) -> str:
-        said = self.spec.model_dump_json(exclude=DEPLOYMENT, exclude_defaults=True)
+        # Learned methods change from run to run, and no stored plan refers to them.
+        written = {name: spec for name, spec in self.spec.methods.items() if not spec.learned}
+        spec = self.spec.model_copy(update={"methods": written})
+        said = spec.model_dump_json(exclude=DEPLOYMENT, exclude_defaults=True)
         said += "".join(sorted(self.foundation.texts))
         said += self.diagnosis.text if self.diagnosis else ""
         # Tables are not in the spec, but what they say is in the initial state.

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from gda.assembly.files import assemble
 from gda.experiments.problems import blocks, logistics
-from gda.knowledge.definitions import read_advice
 from gda.knowledge.facts import FactSetter
 from gda.knowledge.lines import LineReader
 from gda.knowledge.model import Action, Model, Objective, Work
@@ -20,6 +19,7 @@ from gda.knowledge.syntax import Const, render
 from gda.knowledge.values import Args, Json
 from gda.learning.episodes import Example
 from gda.learning.methods.learner import MethodLearner
+from gda.learning.methods.writing import compiled
 from gda.planners.hierarchical import HierarchicalPlanner
 from gda.planners.plan import NoPlan, Plan
 from gda.planners.planner import Planning, Request
@@ -99,8 +99,8 @@ def trained(
     for number in range(plans):
         given = problem(domain, "train", seed, number)
         learner.study(Example("", model, given.model.initial, [(given.goal, ())], given.steps))
-    specs = dict(_means_ends(model)) if kind == "means-ends" else learner.knowledge()["methods"]
-    advised = replace(model, advice=tuple(read_advice(model, specs)))
+    specs = dict(_means_ends(model)) if kind == "means-ends" else learner.specs()
+    advised = replace(model, advice=tuple(compiled(model, *each) for each in specs.items()))
     planner = HierarchicalPlanner(advised, Preferences(planner="methods"))
 
     def solve(given: Problem) -> Attempt | None:

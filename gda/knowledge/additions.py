@@ -17,7 +17,7 @@ _ADDABLE = {
 
 def check_additions(reader: LineReader, spec: KnowledgeSpec, foundation: Foundation) -> None:
     """Refuse a second definition, and a name that differs from an included one only in case."""
-    for section in "types", "variables", "axioms", "actions", "methods", "goals":
+    for section in "types", "variables", "axioms", "actions", "tasks", "methods", "goals":
         for name, entry in getattr(spec, section).items():
             with reader.at(section, name, key=True):
                 if section not in _ADDABLE or foundation.owner(section, name) != section:

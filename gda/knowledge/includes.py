@@ -16,7 +16,7 @@ MAX_INCLUDE_DEPTH = 32
 
 _DEFINITIONS = ("variables", "axioms", "actions", "events", "methods", "explanations", "rules")
 _LISTS = ("initial", "always", "hold_when", "at_end")
-_DEFINED_ONCE = frozenset({*_DEFINITIONS, "goals", "types", "csv"})
+_DEFINED_ONCE = frozenset({*_DEFINITIONS, "goals", "types", "csv", "tasks", "templates"})
 
 
 class Whole(Table):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import tzinfo
 from functools import cached_property
 from itertools import product
@@ -248,6 +248,10 @@ class Model:
     """Whether an earlier method is a better one. In HDDL their order means nothing."""
     motivators: tuple[Motivator, ...] = ()
     preferences: tuple[Preference, ...] = ()
+    annotations: Mapping[str, Method] = field(default_factory=dict)
+    """For each task with declared effects, the method whose one step is to achieve them."""
+    advice: tuple[Method, ...] = ()
+    """Learned methods. They stand in for search, and are not among `methods`."""
 
     @cached_property
     def written(self) -> frozenset[str]:

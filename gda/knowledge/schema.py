@@ -139,10 +139,19 @@ class MethodSpec(Spec):
     finally_: Steps = Field(
         [], alias="finally", description="Steps that run last, however the others end."
     )
+    learned: bool = about("It stands in for search, which takes over if it fails.", False)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.learned and self.finally_:
+            raise ValueError("a learned method has no 'finally' steps; remove 'learned'")
         return self._one_of("task", "achieves")
+
+
+class TaskSpec(Spec):
+    params: dict[str, str] = about("Its first parameters; the others follow in order of use.", {})
+    pre: Lines = about("What must hold when it starts.", [])
+    effects: Lines = about("What holds when it is done.", ...)
 
 
 class ExplanationSpec(Spec):
@@ -238,6 +247,7 @@ class KnowledgeSpec(Spec):
     axioms: dict[str, AxiomSpec] = about("Conditions and numbers that follow from others.", {})
     actions: dict[str, ActionSpec] = about("What the robot can be told to do.", {})
     events: dict[str, EventSpec] = about("What the world does by itself.", {})
+    tasks: dict[str, TaskSpec] = about("Tasks, by what they bring about.", {})
     methods: dict[str, MethodSpec] = about("Ways to do tasks and to achieve goals.", {})
     explanations: dict[str, ExplanationSpec] = about("Names for the causes of discrepancies.", {})
     prefer: list[PreferenceSpec] = about("Which of several explanations to give.", [])

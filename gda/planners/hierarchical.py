@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from gda.knowledge.evidence import unmet
 from gda.knowledge.model import Achieve, Model
@@ -18,13 +18,16 @@ from gda.planners.hierarchy import contest
 from gda.planners.hierarchy.job import Job, Kitchen
 from gda.planners.hierarchy.stages import prepare
 from gda.planners.hierarchy.strategies import Strategies
-from gda.planners.hierarchy.subgoals import Effort, take
+from gda.planners.hierarchy.subgoals import Advise, Effort, take
 from gda.planners.hierarchy.trail import EMPTY, Trail, assemble
 from gda.planners.plan import NoPlan, Obstacle, Plan, broken
 from gda.planners.planner import BudgetSpent, Request, Run, Sliced, within
 from gda.planners.preferences import Preferences
 from gda.planners.repertoire import Repertoire
 from gda.planners.steps import Branch, Reliance, Todo, Visit
+
+if TYPE_CHECKING:
+    from gda.planners.hierarchy.advice import Advisor
 
 _REPAIR_NODES = 30_000
 
@@ -36,6 +39,7 @@ class HierarchicalPlanner:
         self._solver = Solver(model, preferences)
         self._effort = Effort(methods=only != "search", search=only != "methods")
         self._kitchen: Kitchen | None = None
+        self._advisor: Advisor | None = None
         self._repertoire = Repertoire(model)
 
     def __call__(self, state: State, request: Request) -> Run:
@@ -47,7 +51,8 @@ class HierarchicalPlanner:
         if self._kitchen is None or not self._kitchen.suits(state):
             self._kitchen = Kitchen(self._model, self._solver, state)
         start = Todo(prepare(request.work), request.args)
-        strategies = Strategies(Job(self._kitchen, start, request.always, self._effort))
+        advise = self._advise(state, request)
+        strategies = Strategies(Job(self._kitchen, start, request.always, self._effort, advise))
         outcome: Plan | NoPlan | None = None
         if request.resume or request.earlier:
             outcome = yield from _repair(state, request, strategies)
@@ -65,6 +70,16 @@ class HierarchicalPlanner:
                 self._repertoire.keep(situation, outcome)
         return outcome
 
+    def _advise(self, state: State, request: Request) -> Advise | None:
+        advice = self._model.advice if request.advice is None else request.advice
+        if not (advice and self._effort.methods):
+            return None
+        from gda.planners.hierarchy.advice import Advisor, Consultation
+
+        if self._advisor is None or not self._advisor.suits(advice, state):
+            self._advisor = Advisor(self._model, advice, self._solver, state)
+        return Consultation(self._advisor, state, self._effort.search)
+
     def _best(self, state: State, request: Request, strategies: Strategies) -> Run:
         work, anytime = request.work, self._quality == "anytime"
         is_flat = (
@@ -74,7 +89,7 @@ class HierarchicalPlanner:
             and not work.condition.holds(state, request.args)
         )
         outcome: Plan | NoPlan | None = None
-        if strategies.job.methods or not is_flat:
+        if strategies.job.methods or strategies.job.advise or not is_flat:
             outcome = yield from _first(state, request, strategies)
         if isinstance(outcome, NoPlan) and outcome.status == "impossible":
             return outcome
@@ -144,7 +159,10 @@ def _first(state: State, request: Request, strategies: Strategies) -> Sliced[Pla
         spent.obstacles = strategies.obstacles(state)
         raise
     if isinstance(verdict, tuple):
-        return assemble(verdict, strategies.job.start, request.always, name)
+        plan = assemble(verdict, strategies.job.start, request.always, name)
+        if strategies.job.advise and name == "depth-first" and any(s.rows for s in plan.steps):
+            plan.by = "learned methods"
+        return plan
     obstacles = strategies.obstacles(state)
     if invariant := broken(request.always, state):
         obstacles = (Obstacle((), "every step", next(unmet(invariant, state, ()))),)

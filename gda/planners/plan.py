@@ -88,7 +88,11 @@ class Plan:
             for branch in _not_yet_in(depths, step.parent):
                 depths[branch] = depths[branch.todo.parent] + 1
                 rows.append((depths[branch], branch.label))
-            rows.append((depths[step.parent] + 1, step.text))
+            below = depths[step.parent] + 1
+            if step.rows:
+                rows += [(below + depth, label) for depth, label in step.rows]
+            else:
+                rows.append((below, step.text))
         return rows.copy()
 
     def tree(self) -> list[Node]:

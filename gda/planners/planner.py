@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
 from gda.knowledge.formulas import Condition
-from gda.knowledge.model import Work
+from gda.knowledge.model import Method, Work
 from gda.knowledge.state import State
 from gda.knowledge.values import Args
 from gda.planners.collector import Hold
@@ -35,6 +35,8 @@ class Request:
     """What must hold after every step."""
     earlier: tuple[Plan, int] | None = None
     """That plan, and how many of its steps are done. A planner may keep those that still work."""
+    advice: tuple[Method, ...] | None = None
+    """Learned methods, in place of the model's."""
 
 
 Run: TypeAlias = Generator[int | Plan, None, Plan | NoPlan]
@@ -98,6 +100,11 @@ class Planning:
             self._hold = self._hold or Hold()
             return None
         return self.give_up()
+
+    def finish(self) -> Plan | NoPlan:
+        while (outcome := self.advance(1000)) is None:
+            pass
+        return outcome
 
     def give_up(self) -> Plan | NoPlan:
         """Stop for want of time or nodes, with the best plan so far or what is known of why not."""

@@ -129,6 +129,8 @@ class Step:
     """The decisions since the step before."""
     has_own_guards: bool = False
     """They were set, and do not follow from `lead`."""
+    rows: tuple[tuple[int, str], ...] = ()
+    """If learned methods chose it: its part of their tree, as depths below `parent` and labels."""
     _guards: tuple[Reliance, ...] | None = None
     _relied: tuple[Reliance, ...] = field(default=(), init=False)
     _text: str = field(default="", init=False)

@@ -1,7 +1,9 @@
 """Its keys in the `learning` section."""
 
-from gda.knowledge.specs import Spec
+from gda.knowledge.specs import Spec, about
 
 
 class MethodOptions(Spec):
-    pass
+    methods: bool = about(
+        "Learn methods from plans: for the `tasks`, if any are declared, or else for goals.", False
+    )

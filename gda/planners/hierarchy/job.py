@@ -21,7 +21,7 @@ from gda.planners.hierarchy.interleaving import Interleaving
 from gda.planners.hierarchy.loops import Gate, Loops
 from gda.planners.hierarchy.networks import Threads
 from gda.planners.hierarchy.progression import Progression
-from gda.planners.hierarchy.subgoals import Effort, Subgoals
+from gda.planners.hierarchy.subgoals import Advise, Effort, Subgoals
 from gda.planners.hierarchy.trail import Moves, Position
 from gda.planners.plan import Plan
 from gda.planners.planner import Sliced
@@ -49,9 +49,14 @@ class Job:
     """One request: what it involves, and the moves that search has for it."""
 
     def __init__(
-        self, kitchen: Kitchen, start: Todo, always: tuple[Condition, ...], effort: Effort
+        self,
+        kitchen: Kitchen,
+        start: Todo,
+        always: tuple[Condition, ...],
+        effort: Effort,
+        advise: Advise | None = None,
     ) -> None:
-        self.kitchen, self.model = kitchen, kitchen.model
+        self.kitchen, self.model, self.advise = kitchen, kitchen.model, advise
         self.start, self._always, self.effort = start, always, effort
 
     @cached_property
@@ -103,13 +108,15 @@ class Job:
         pruning: type[Commitments] | None = Commitments,
     ) -> Progression:
         book = self.kitchen.cookbook
-        goals = Subgoals(self.model, self.kitchen.choices[book], self.kitchen.solver, effort)
+        choices = self.kitchen.choices[book]
+        goals = Subgoals(self.model, choices, self.kitchen.solver, effort, self.advise)
         commitments = pruning(book, state) if pruning else None
         return Progression(book, state, self._always, gate, ends, goals, commitments)
 
     def interleaved(self, state: State, gate: Gate, ends: DeadEnds, effort: Effort) -> Moves:
         book = self.kitchen.for_interleaving
-        goals = Subgoals(self.model, self.kitchen.choices[book], self.kitchen.solver, effort)
+        choices = self.kitchen.choices[book]
+        goals = Subgoals(self.model, choices, self.kitchen.solver, effort, self.advise)
         single = Progression(book, state, self._always, gate, ends, goals, None)
         width = 1 + sum(len(method.steps) + 1 for method in self.methods if method.after)
         return Interleaving(single, None if effort.exhaustive else 4 * width * (effort.repeats + 1))

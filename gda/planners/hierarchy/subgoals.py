@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain
+from typing import TypeAlias
 
 from gda.knowledge.dependencies import has_clean_up
 from gda.knowledge.formulas import Condition
@@ -20,6 +21,9 @@ from gda.planners.hierarchy.stages import Goal, Seek
 from gda.planners.hierarchy.trail import Options, Trail
 from gda.planners.plan import Obstacle, broken
 from gda.planners.steps import Branch, Step, Todo, Visit
+
+Advise: TypeAlias = Callable[[Progression, Branch, Trail], Options]
+"""The position, if any, that learned methods lead to for a goal."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +54,16 @@ def take(state: State, moves: Iterable[tuple[Action, Args]], goal: Branch, trail
 
 
 class Subgoals:
-    def __init__(self, model: Model, choices: Choices, solver: Solver, effort: Effort) -> None:
+    def __init__(
+        self,
+        model: Model,
+        choices: Choices,
+        solver: Solver,
+        effort: Effort,
+        advise: Advise | None = None,
+    ) -> None:
         self._model, self._choices, self._solver, self._effort = model, choices, solver, effort
+        self._advise = advise
         self._hopeless: dict[Key, Obstacle] = {}
         self._identities: dict[tuple[Condition, Args], Args] = {}
 
@@ -103,10 +115,14 @@ class Subgoals:
             if fit(head, values) is not None
         ]
         branch = Branch(todo, visit, None)
-        if not (fitted or effort.search):
-            ends.note(trail, todo.parent, lambda _: [Obstacle((), f"no method fits {branch.text}")])
         # Search could find the method's own steps, and would leave out their clean-up.
-        if not effort.search or any(has_clean_up(self._model, method) for method in fitted):
+        is_guarded = any(has_clean_up(self._model, method) for method in fitted)
+        if self._advise and not (is_guarded or effort.exhaustive):
+            yield from self._advise(moves, Branch(todo, visit, None), trail)
+        if not (fitted or effort.search):
+            said = "the learned methods do not" if self._advise else "no method fits"
+            ends.note(trail, todo.parent, lambda _: [Obstacle((), f"{said} {branch.text}")])
+        if is_guarded or not effort.search:
             ends.narrowed = True
         elif effort.exhaustive:
             seek, branch.search = Seek(), "every action"

@@ -1,0 +1,133 @@
+"""Goes back through a plan, and finds for each thing that is needed the step that made it true."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from gda.knowledge.evidence import support
+from gda.knowledge.formulas import Condition, Terms
+from gda.knowledge.model import Achieve, Action
+from gda.knowledge.state import State
+from gda.knowledge.values import Args
+from gda.learning.episodes import Example
+from gda.learning.methods.needs import Need, Phrase, inside, needs_of
+from gda.learning.methods.tasks import done_with, task_need
+
+
+class Causes:
+    """`trace` fills it in."""
+
+    def __init__(self, example: Example) -> None:
+        self.model, self.steps, self._example = example.model, example.steps, example
+        self.goals: list[list[Need]] = []
+        self.of_step: dict[int, list[Need]] = {}
+        """What each step needs, if a goal rests on that step."""
+        self.made: list[Need] = []
+        """All that some step made true, and the tasks that were done thereby."""
+        self._true: list[Need] = []
+        self._false: list[Need] = []
+
+    def trace(self) -> Iterator[None]:
+        """It pauses after each step."""
+        state, marks, wanted = self._example.start.copy(), [], list(self._wanted())
+        due: dict[int, list[Need]] = {}
+        for time, (action, args) in enumerate(self.steps):
+            # Goals are met in turn, as a later one may undo an earlier one.
+            while len(wanted) > 1 and wanted[0].holds(state):
+                due.setdefault(time, []).append(wanted.pop(0))
+            marks.append(state.mark())
+            action.apply(state, args)
+            yield
+        due[len(marks)] = [goal for goal in wanted if goal.holds(state)]
+        for time in reversed(range(len(marks))):
+            for goal in due.get(time + 1, ()):
+                parts = [goal] if goal.annotation else list(needs_of(goal.part, state, goal.args))
+                for part in parts:
+                    part.named = ()
+                self.goals.append(parts)
+                self._watch(parts)
+            self._step_back(time, state, marks[time])
+            yield
+
+    def _wanted(self) -> Iterator[Need]:
+        for work, args in self._example.wanted:
+            if isinstance(work, Achieve):
+                yield Need(work.condition, args, Phrase("", ()))
+            elif annotation := self.model.annotations.get(work.name):
+                yield task_need(annotation, work.terms.values(self._example.start, args))
+
+    def _watch(self, needs: list[Need]) -> None:
+        self._true += [need for need in needs if not need.part.reads <= self.model.unwritten]
+
+    def _step_back(self, time: int, state: State, mark: int) -> None:
+        action, args = self.steps[time]
+        after = {fact: new for fact, _, new in state.trail[mark:]}
+        state.undo(mark)
+        changed = {fact[0] for fact in after}
+
+        def is_false(need: Need) -> bool:
+            return not (changed.isdisjoint(need.part.reads) or need.holds(state))
+
+        for need in self._false:
+            if not changed.isdisjoint(need.part.reads) and need.holds(state):
+                need.since = time + 1
+        self._false = [need for need in self._false if not need.since]
+        made, tasks = list(filter(is_false, self._true)), dict[Phrase, Need]()
+        self._true = [need for need in self._true if need not in made]
+        for need in made:
+            need.source = time
+            state.update(after)
+            inner = list(inside(need, state))
+            done = [] if need.annotation else list(done_with(need, self.model, state))
+            state.undo(mark)
+            if also := list(filter(is_false, inner)):
+                need.inner = inner
+                self._watch([each for each in inner if each not in also])
+            else:
+                need.causes = list(_conditions(need, action, state, args))
+                self._watch(need.causes)
+            made += also + [task for task in done if tasks.setdefault(task.phrase, task) is task]
+            need.task = tasks[done[0].phrase] if done else None
+        if made:
+            self.of_step[time] = list(needs_of(action.pre, state, args))
+            self._watch(self.of_step[time])
+        self.made += made
+        self._false += made
+
+    def starts(self, aim: Need, first: int) -> list[int]:
+        """The steps from `first` on that it rests on, the latest first."""
+        found: set[int] = set()
+        queue = [aim]
+        for need in queue:
+            if need.source >= first:
+                queue += need.inner + need.causes
+                if need.source not in found:
+                    found.add(need.source)
+                    queue += self.of_step[need.source]
+        return sorted(found, reverse=True)
+
+
+def _conditions(need: Need, action: Action, state: State, args: Args) -> Iterator[Need]:
+    """Those of the action's conditional effects on what the need reads."""
+    given = action.pre.binding(args)
+    for name, when, target in _conditional(action):
+        if name in need.part.reads:
+            facts = support(need.part, state, need.args)
+            for row in when.matches(state, given):
+                if (name, *target.values(state, row)) in facts:
+                    yield from needs_of(when, state, row)
+
+
+@lru_cache(maxsize=1024)
+def _conditional(action: Action) -> list[tuple[str, Condition, Terms]]:
+    vocabulary = action.pre.vocabulary
+    return [
+        (
+            effect.target.name,
+            Condition(vocabulary, action.params + effect.params, effect.when),
+            Terms(vocabulary, action.params + effect.params, effect.target.args),
+        )
+        for effect in action.effects.parts
+        if effect.when
+    ]
