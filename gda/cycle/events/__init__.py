@@ -11,5 +11,6 @@ from gda.cycle.events.diagnosing import *
 from gda.cycle.events.managing import *
 from gda.cycle.events.acting import *
 from gda.cycle.events.learning import *
+from gda.cycle.events.methods import *
 from gda.cycle.events.foreseeing import *
 from gda.cycle.events.distilling import *

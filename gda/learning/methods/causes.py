@@ -25,12 +25,13 @@ class Causes:
         """What each step needs, if a goal rests on that step."""
         self.made: list[Need] = []
         """All that some step made true, and the tasks that were done thereby."""
+        self._state, self._marks, self._now = example.start.copy(), list[int](), 0
         self._true: list[Need] = []
         self._false: list[Need] = []
 
     def trace(self) -> Iterator[None]:
         """It pauses after each step."""
-        state, marks, wanted = self._example.start.copy(), [], list(self._wanted())
+        state, marks, wanted = self._state, self._marks, list(self._wanted())
         due: dict[int, list[Need]] = {}
         for time, (action, args) in enumerate(self.steps):
             # Goals are met in turn, as a later one may undo an earlier one.
@@ -95,17 +96,32 @@ class Causes:
         self.made += made
         self._false += made
 
+    def before(self, time: int) -> State:
+        """Once traced: the state before a step, until the next call."""
+        state, marks = self._state, self._marks
+        if state.mark() > marks[time]:
+            state.undo(marks[time])
+        for action, args in self.steps[self._now : time]:
+            action.apply(state, args)
+        self._now = time
+        return state
+
+    def links(self, aim: Need, first: int) -> Iterator[tuple[int, Need]]:
+        """What the aim rests on that steps from `first` on provide, each with the step it serves."""
+        seen: set[int] = set()
+        queue = [(len(self.steps), aim)]
+        for user, need in queue:
+            if need.source >= first and need.inner:
+                queue += [(user, inner) for inner in need.inner]
+            elif need.source >= first:
+                yield user, need
+                more = [] if need.source in seen else self.of_step[need.source]
+                queue += [(need.source, each) for each in need.causes + more]
+                seen.add(need.source)
+
     def starts(self, aim: Need, first: int) -> list[int]:
-        """The steps from `first` on that it rests on, the latest first."""
-        found: set[int] = set()
-        queue = [aim]
-        for need in queue:
-            if need.source >= first:
-                queue += need.inner + need.causes
-                if need.source not in found:
-                    found.add(need.source)
-                    queue += self.of_step[need.source]
-        return sorted(found, reverse=True)
+        """Those steps, the latest first."""
+        return sorted({need.source for _, need in self.links(aim, first)}, reverse=True)
 
 
 def _conditions(need: Need, action: Action, state: State, args: Args) -> Iterator[Need]:

@@ -14,6 +14,7 @@ Atom: TypeAlias = tuple[str, tuple[Term, ...]]
 
 GOAL = ":"
 """It starts the line of a head or step that is to be achieved, rather than called."""
+_MOST_EFFORT = 1000
 
 
 @dataclass(frozen=True)
@@ -69,14 +70,24 @@ def embeds(
     general: Draft,
     specific: Draft,
 ) -> bool:
-    """Whether the binding can be extended so that each of the atoms is among the others."""
-    if not atoms:
-        return True
-    # The atom with most terms settled has the fewest candidates.
-    atom = max(atoms, key=lambda atom: sum(1 if t in binding else -0.1 for t in atom[1]))
-    rest = [other for other in atoms if other is not atom]
-    extended = (_extend(binding, atom, other, general, specific) for other in among)
-    return any(b is not None and embeds(rest, among, b, general, specific) for b in extended)
+    """Whether the binding can be extended so that each of the atoms is among the others.
+
+    The question is NP-complete, so a hard case counts as no. That only keeps a needless method.
+    """
+    stack = [([(atom, [o for o in among if o[0] == atom[0]]) for atom in atoms], binding)]
+    effort = 0
+    while stack and effort < _MOST_EFFORT:
+        left, known = stack.pop()
+        if not left:
+            return True
+        effort += sum(len(others) for _, others in left)
+        left = [
+            (atom, [o for o in others if _extend(known, atom, o, general, specific) is not None])
+            for atom, others in left
+        ]
+        atom, others = left.pop(min(range(len(left)), key=lambda i: len(left[i][1])))
+        stack += [(left, _extend(known, atom, o, general, specific) or {}) for o in others]
+    return False
 
 
 def _extend(

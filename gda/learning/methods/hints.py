@@ -14,6 +14,8 @@ from gda.knowledge.model import Model
 from gda.knowledge.syntax import BOOLEAN, Const
 from gda.learning.methods.drafts import Atom, Draft, Term, embeds, variables
 
+MOST_HINTS = 10
+
 
 class Hints:
     def __init__(self, model: Model) -> None:
@@ -30,12 +32,15 @@ class Hints:
         while loose := self._loose_ends(hints, draft.framed):
             hints = [hint for hint in hints if loose.isdisjoint(hint[1])]
         groups = _groups(replace(draft, hints=tuple(hints)))
-        hints = [hint for group in groups if self._matters(draft, group) for hint in group]
+        groups = [group for group in groups if self._matters(draft, group)]
+        hints = [hint for group in groups for hint in group]
         same = {variable: variable for variable in range(draft.framed)}
-        for hint in reversed(hints if len(hints) <= 4 * MOST_HINTS else ()):
-            others = [other for other in hints if other != hint]
-            if embeds(hints, [*draft.needs, *others], same, draft, draft):
-                hints = others
+        for group in reversed(groups if len(hints) <= 2 * MOST_HINTS else ()):
+            for hint in reversed(group):
+                others = [other for other in hints if other != hint]
+                own = [atom for atom in group if atom in hints]
+                if embeds(own, [*draft.needs, *others], same, draft, draft):
+                    hints = others
         order = variables([*draft.frame, *hints])
         number: dict[Term, Term] = {old: new for new, old in enumerate(order)}
         return replace(
@@ -87,9 +92,6 @@ class Hints:
         for variable in framed:
             if variable not in draft.head[1]:
                 yield from ((variable, other) for other in anchors if other != variable)
-
-
-MOST_HINTS = 10
 
 
 def _groups(draft: Draft) -> list[list[Atom]]:

@@ -116,7 +116,9 @@ class Lore:
             types, names = tuple(map(frozenset, row["types"])), tuple(row["names"])
             draft = Draft(_atom(row["head"]), steps, needs, hints, types, names, row["length"])
             task, tasks = draft.head[0].partition(" ")[0], self._model.annotations
-            if task.startswith(GOAL) or (task in tasks and len(tasks[task].task_args) == len(draft.head[1])):
+            if task.startswith(GOAL) or (
+                task in tasks and len(tasks[task].task_args) == len(draft.head[1])
+            ):
                 self._add(draft)
         for _ in self._publish():
             pass

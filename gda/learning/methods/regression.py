@@ -13,6 +13,7 @@ from typing import TypeAlias
 from gda.knowledge.syntax import NUMBER, OBJECT, Const, Quantified, walk
 from gda.knowledge.values import Value, show
 from gda.learning.methods.causes import Causes
+from gda.learning.methods.detours import Move, straightened
 from gda.learning.methods.drafts import GOAL, Atom, Draft, Term
 from gda.learning.methods.needs import Need, Phrase, is_plain, phrase, slots, types_of
 
@@ -25,6 +26,7 @@ _AIM, _NAMED = "aim", "named"
 class Regression:
     def __init__(self, causes: Causes, aim: Need, start: int) -> None:
         self._causes, self._aim, self._start = causes, aim, start
+        self._moves = straightened(causes, aim, start)
         self._same: dict[_Use, _Use] = {}
         self._types: list[tuple[_Use, str, str]] = []
         self._owners: dict[Need, Hashable] = {}
@@ -78,7 +80,7 @@ class Regression:
         if time in self._steps:
             return []
         self._steps.add(time)
-        action, args = self._causes.steps[time]
+        action, args, needs = self._move(time)
         for (name, type_), value in zip(action.params, args, strict=True):
             self._types.append(((time, value), type_, name))
             if type_ == NUMBER and not action.pre.loose_numbers(()):
@@ -86,7 +88,10 @@ class Regression:
         for node in walk(*[node for e in action.effects.parts for node in (e.target, e.value)]):
             if isinstance(node, Const) and isinstance(node.value, str) and node.value not in args:
                 self._unite((time, node.value), (_NAMED, node.value))
-        return self._causes.of_step[time]
+        return needs
+
+    def _move(self, time: int) -> Move:
+        return self._moves.get(time) or Move(*self._causes.steps[time], self._causes.of_step[time])
 
     def _arrange(self) -> tuple[list[_Line], list[_Line]]:
         """Its steps and own needs. Going backwards, a subtask is preferred to an action."""
@@ -108,11 +113,12 @@ class Regression:
             elif need.inner:
                 work += self._inner(need)
             elif time not in covered:
-                action, args = self._causes.steps[time]
+                action, args, needs = self._move(time)
                 steps[time, Phrase(slots(action.name, len(args)), args)] = time
                 done.add(time)
-                work += need.causes + self._causes.of_step[time]
-        return sorted(steps, key=steps.__getitem__), held[::-1]
+                work += need.causes + needs
+        # Of two things that one step made true, that about fewer objects is sooner undone.
+        return sorted(steps, key=lambda line: (steps[line], -len(line[1].values))), held[::-1]
 
     def _subtask(self, need: Need) -> Need | None:
         aim = self._aim
