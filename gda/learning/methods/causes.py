@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -122,6 +123,14 @@ class Causes:
     def starts(self, aim: Need, first: int) -> list[int]:
         """Those steps, the latest first."""
         return sorted({need.source for _, need in self.links(aim, first)}, reverse=True)
+
+    def independent(self, aim: Need, first: int) -> list[Need]:
+        """The needs of its last step that were met by steps which no other of them rests on."""
+        needs = [need for need in self.of_step[aim.source] if need.source >= first]
+        steps = [set(self.starts(need, first)) for need in needs]
+        uses = Counter(time for own in steps for time in own)
+        alone = [n for n, own in zip(needs, steps, strict=True) if all(uses[t] == 1 for t in own)]
+        return alone if len(needs) > 1 else []
 
 
 def _conditions(need: Need, action: Action, state: State, args: Args) -> Iterator[Need]:

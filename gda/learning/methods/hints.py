@@ -29,6 +29,8 @@ class Hints:
     def trim(self, draft: Draft) -> Draft:
         """The draft without the hints that tie nothing, or that follow from the others."""
         hints = list(dict.fromkeys(hint for hint in draft.hints if hint not in draft.needs))
+        # What one object outside the frame is like follows from the hints that lead to it.
+        hints = [h for h in hints if h[0] in self._pointers or not _is_aside(h, draft.framed)]
         while loose := self._loose_ends(hints, draft.framed):
             hints = [hint for hint in hints if loose.isdisjoint(hint[1])]
         groups = _groups(replace(draft, hints=tuple(hints)))
@@ -104,6 +106,11 @@ def _groups(draft: Draft) -> list[list[Atom]]:
         atoms = [atom for _, earlier in joined for atom in earlier]
         groups.append((own.union(*[group[0] for group in joined]), [*atoms, hint]))
     return [atoms for _, atoms in groups]
+
+
+def _is_aside(hint: Atom, framed: int) -> bool:
+    used = variables([hint])
+    return len(hint[1]) == len(used) == 1 and used[0] >= framed
 
 
 def _constants(terms: Sequence[Term]) -> list[str | None]:

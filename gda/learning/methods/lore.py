@@ -42,8 +42,10 @@ class Lore:
                 self.skipped[f"'tasks' does not say what {work.name} brings about"] += 1
         yield from causes.trace()
         for aim in self._aims(causes):
-            for start in causes.starts(aim, aim.since)[:_MOST_STARTS]:
-                self._consider(Regression(causes, aim, start).draft())
+            starts = causes.starts(aim, aim.since)[:_MOST_STARTS]
+            variants = [(starts[-1], need) for need in causes.independent(aim, starts[-1])]
+            for start, given in [*[(start, None) for start in starts], *variants]:
+                self._consider(Regression(causes, aim, start, given).draft())
                 yield
         self._pairs |= {pair: None for goal in causes.goals for pair in orders.seen_in(goal)}
         if had != (self._library.drafts(), len(self._pairs)):

@@ -24,8 +24,10 @@ _AIM, _NAMED = "aim", "named"
 
 
 class Regression:
-    def __init__(self, causes: Causes, aim: Need, start: int) -> None:
-        self._causes, self._aim, self._start = causes, aim, start
+    """What is `given` is taken to hold at the start, though a later step made it true."""
+
+    def __init__(self, causes: Causes, aim: Need, start: int, given: Need | None) -> None:
+        self._causes, self._aim, self._start, self._given = causes, aim, start, given
         self._moves = straightened(causes, aim, start)
         self._same: dict[_Use, _Use] = {}
         self._types: list[tuple[_Use, str, str]] = []
@@ -62,7 +64,7 @@ class Regression:
                 self._types += [((owner, v), type_, name) for v, name, type_ in types_of(need)]
                 for value in need.named:
                     self._unite((owner, value), (_NAMED, value))
-            if need.source < self._start:
+            if need.source < self._start or need is self._given:
                 self._held.append(need)
             elif need.inner:
                 queue += [(inner, owner) for inner in self._inner(need)]
@@ -101,7 +103,7 @@ class Regression:
             work.sort(key=lambda need: (need.source, self._subtask(need) is not None))
             need = work.pop()
             time = need.source
-            if time < self._start:
+            if time < self._start or need is self._given:
                 held.append(self._line(need))
             elif time in done:
                 continue
