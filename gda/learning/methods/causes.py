@@ -12,7 +12,7 @@ from gda.knowledge.model import Achieve, Action
 from gda.knowledge.state import State
 from gda.knowledge.values import Args
 from gda.learning.episodes import Example
-from gda.learning.methods.needs import Need, Phrase, inside, needs_of
+from gda.learning.methods.needs import START, Need, Phrase, inside, needs_of
 from gda.learning.methods.tasks import done_with, task_need
 
 
@@ -76,7 +76,6 @@ class Causes:
                 need.since = time + 1
         self._false = [need for need in self._false if not need.since]
         made, tasks = list(filter(is_false, self._true)), dict[Phrase, Need]()
-        self._true = [need for need in self._true if need not in made]
         for need in made:
             need.source = time
             state.update(after)
@@ -92,6 +91,7 @@ class Causes:
             made += also + [task for task in done if tasks.setdefault(task.phrase, task) is task]
             need.task = tasks[done[0].phrase] if done else None
         if made:
+            self._true = [need for need in self._true if need.source == START]
             self.of_step[time] = list(needs_of(action.pre, state, args))
             self._watch(self.of_step[time])
         self.made += made

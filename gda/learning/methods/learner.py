@@ -22,8 +22,12 @@ from gda.planners.planner import Request, Run, Spare
 
 _PIECES_A_STEP = 8
 """A piece is one step of a plan, or one method: a fraction of a millisecond."""
+_PIECES_A_PLAN = 500
+"""A plan waits for so many, in slices. Then it makes do with the methods there are."""
 _NODES_A_PIECE = 40
 _MOST_WAITING = 8
+_MOST_RECENT = 32
+"""An agent that does the same rounds all day studies each of them once."""
 
 
 class MethodLearner(Learner):
@@ -32,11 +36,14 @@ class MethodLearner(Learner):
     def __init__(self, model: Model) -> None:
         self._model, self._lore, self._witness = model, Lore(model), Witness(model)
         self._lessons: deque[Iterator[None]] = deque()
+        self._recent: deque[object] = deque(maxlen=_MOST_RECENT)
         self._core: Core | None = None
 
     def plug(self, phases: Phases, terms: Terms) -> Phases:
         def planner(state: State, request: Request) -> Run:
-            while self._go_on():
+            for _ in range(_PIECES_A_PLAN):
+                if not self._go_on():
+                    break
                 yield Spare(_NODES_A_PIECE)
             return (yield from phases.planner(state, replace(request, advice=self._lore.advice)))
 
@@ -47,8 +54,14 @@ class MethodLearner(Learner):
 
     def hear(self, entries: Sequence[Entry], beliefs: State) -> None:
         for example in self._witness.hear(entries, beliefs):
+            gist = [work.text(args) for work, args in example.wanted], example.steps
+            if gist in self._recent:
+                continue
             if len(self._lessons) < _MOST_WAITING:
+                self._recent.append(gist)
                 self._lessons.append(self._lesson(example))
+            else:
+                self._lore.skipped["plans came faster than they could be studied"] += 1
         if isinstance(entries[0].event, events.RunEnded):
             self._core = None
         if self._core is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
@@ -17,9 +17,11 @@ from gda.learning.methods.causes import Causes
 from gda.learning.methods.drafts import GOAL, Atom, Draft
 from gda.learning.methods.hints import MOST_HINTS
 from gda.learning.methods.library import MOST_METHODS, Library
-from gda.learning.methods.needs import Need
+from gda.learning.methods.needs import START, Need
 from gda.learning.methods.regression import Regression
 
+_MOST_AIMS = 40
+"""Of one kind, from one plan. A long plan repeats itself."""
 _MOST_STARTS = 16
 _MOST_STEPS = 10
 
@@ -53,13 +55,16 @@ class Lore:
 
     def _aims(self, causes: Causes) -> list[Need]:
         by_tasks = bool(self._model.annotations)
-        for part in (part for goal in causes.goals for part in goal if part in causes.made):
+        for part in (part for goal in causes.goals for part in goal if part.source != START):
             if not (part.head or part.inner):
                 self.skipped["no method can claim a goal that is not about one fact"] += 1
             elif by_tasks and not any(need.task or need.annotation for need in part.within()):
                 self.skipped[f"no task has the effect {writing.gist(part.phrase.shape)}"] += 1
         aims = [need for need in causes.made if need.head and bool(need.annotation) == by_tasks]
-        return list({(aim.head, aim.source): aim for aim in reversed(aims)}.values())
+        kinds: defaultdict[str, list[Need]] = defaultdict(list)
+        for (head, _), aim in {(aim.head, aim.source): aim for aim in reversed(aims)}.items():
+            kinds[head.shape if head else ""].append(aim)
+        return [aim for own in kinds.values() for aim in own[:: len(own) // _MOST_AIMS + 1]]
 
     def _consider(self, draft: Draft) -> None:
         library = self._library
