@@ -1,4 +1,4 @@
-"""Learning methods as a user meets it: live, from files, included, and where it must stand aside."""
+"""Learning methods as a user meets it: live, from files, included, and standing aside."""
 
 import asyncio
 from dataclasses import replace

@@ -1,5 +1,5 @@
 # One hand, and a table with room for every block.
-types: {block: null}
+types: {block: object}
 variables:
   on: {args: [block, block]}
   on-table: {args: [block]}

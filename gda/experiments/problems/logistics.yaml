@@ -1,5 +1,5 @@
 # Trucks carry packages within a city, and planes between airports.
-types: {package: thing, vehicle: thing, truck: vehicle, plane: vehicle, airport: place, city: null}
+types: {package: thing, vehicle: thing, truck: vehicle, plane: vehicle, airport: place, city: object}
 variables:
   at: {args: [thing, place]}
   inside: {args: [package, vehicle]}

@@ -108,7 +108,7 @@ class Causes:
         return state
 
     def links(self, aim: Need, first: int) -> Iterator[tuple[int, Need]]:
-        """What the aim rests on that steps from `first` on provide, each with the step it serves."""
+        """What steps from `first` on provide for the aim, each with the step that it serves."""
         seen: set[int] = set()
         queue = [(len(self.steps), aim)]
         for user, need in queue:

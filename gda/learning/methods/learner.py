@@ -22,6 +22,8 @@ from gda.planners.planner import Request, Run, Spare
 
 _PIECES_A_STEP = 8
 """A piece is one step of a plan, or one method: a fraction of a millisecond."""
+_PIECES_AT_REST = 200
+"""With no goal to hold up. There may be no further step for a long time."""
 _PIECES_A_PLAN = 500
 """A plan waits for so many, in slices. Then it makes do with the methods there are."""
 _NODES_A_PIECE = 40
@@ -66,8 +68,9 @@ class MethodLearner(Learner):
             self._core = None
         if self._core is None:
             self._finish()
-        for _ in range(_PIECES_A_STEP if self._lessons else 0):
-            self._go_on()
+        elif self._lessons:
+            for _ in range(_PIECES_A_STEP if self._core.agenda.live else _PIECES_AT_REST):
+                self._go_on()
 
     def study(self, example: Example) -> None:
         self._lessons.append(self._lesson(example))
