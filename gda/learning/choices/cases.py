@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from gda.cycle.events import OptionChosen
@@ -12,6 +12,8 @@ from gda.knowledge.values import Json
 MOST_CASES = 4000
 Features: TypeAlias = dict[str, bool | str | float]
 """What is unknown is left out."""
+Deed: TypeAlias = tuple[str, str, Features, list[str], str]
+"""A policy, and the context, features, options and choice of one of its cases."""
 
 
 @dataclass(slots=True)
@@ -28,6 +30,8 @@ class Case:
     reward: float = 0.0
     actions: int = 0
     then: Literal["next", "end", "unknown"] = "unknown"
+    pursuit: list[Deed] = field(default_factory=list)
+    """The first steps that a policy took for the goal chosen."""
 
 
 class Casebook:
@@ -71,11 +75,12 @@ class Casebook:
         return [[getattr(case, part) for part in Case.__slots__] for case in self.cases]
 
     def recall(self, rows: list[Json]) -> None:
-        for context, features, options, chosen, chance, name, reward, actions, then in rows:
+        for context, features, options, chosen, chance, name, *rest in rows:
             if chosen not in options or not 0 < chance <= 1:
                 raise ValueError(f"'{chosen}' cannot have been chosen")
             case = Case(context, dict(features), list(options), chosen, chance, name)
-            case.reward, case.actions, case.then = float(reward), int(actions), then
+            case.reward, case.actions, case.then = float(rest[0]), int(rest[1]), rest[2]
+            case.pursuit = [(a, b, dict(c), list(d), e) for a, b, c, d, e in rest[3]]
             self.add(case)
             self.latest = None
 

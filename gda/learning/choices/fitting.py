@@ -18,7 +18,8 @@ _SLICE = 3000
 
 
 class Fitting(Generic[_T]):
-    def __init__(self, book: Casebook, fit: Callable[[Sequence[Case]], Sliced[_T]]) -> None:
+    def __init__(self, book: Casebook, fit: Callable[[Sequence[Case], bool], Sliced[_T]]) -> None:
+        """`fit` is told whether this is for `final`."""
         self.book, self._fit = book, fit
         self.result: _T | None = None
         """What the agent acts on."""
@@ -29,7 +30,7 @@ class Fitting(Generic[_T]):
     def advance(self, allowance: float = _SLICE) -> None:
         book = self.book
         if not self._work and book.total - self._total >= max(_GROWTH * len(book.cases), _FEWEST):
-            self._total, self._work = book.total, self._begin()
+            self._total, self._work = book.total, self._begin(False)
         try:
             while self._work and allowance > 0:
                 allowance -= next(self._work)
@@ -47,7 +48,7 @@ class Fitting(Generic[_T]):
         """From all the cases. It leaves what the agent acts on as it is."""
         version = self.book.total, self.book.latest is None
         if self._final[0] != version:
-            work, self._final = self._begin(), (version, None)
+            work, self._final = self._begin(True), (version, None)
             try:
                 while work:
                     next(work)
@@ -55,8 +56,8 @@ class Fitting(Generic[_T]):
                 self._final = version, end.value
         return self._final[1]
 
-    def _begin(self) -> Sliced[_T] | None:
+    def _begin(self, is_final: bool) -> Sliced[_T] | None:
         cases = self.book.cases
         if sum(case.then != "unknown" for case in cases) < _FEWEST:
             return None
-        return self._fit([*cases[:-1], replace(cases[-1])])
+        return self._fit([*cases[:-1], replace(cases[-1])], is_final)

@@ -15,7 +15,7 @@ from gda.knowledge.state import State
 from gda.knowledge.syntax import render
 from gda.knowledge.values import Json
 from gda.learning.choices import scoring
-from gda.learning.choices.cases import Casebook, case_of
+from gda.learning.choices.cases import Case, Casebook, case_of
 from gda.learning.choices.dice import Dice
 from gda.learning.choices.fitting import Fitting
 from gda.learning.choices.matching import Lessons, fit_lessons
@@ -24,9 +24,11 @@ from gda.learning.choices.policies import NEWS, Policy
 from gda.learning.choices.responding import Responder
 from gda.learning.choices.rewards import Gauge
 from gda.learning.choices.syllabus import Syllabus
+from gda.learning.choices.values import STRAYED
 from gda.learning.choices.writing import sections
 from gda.learning.episodes import Episode, Recording
 from gda.learning.learner import Learner, Terms
+from gda.planners.planner import Sliced
 
 
 class Choices(Learner):
@@ -36,7 +38,7 @@ class Choices(Learner):
         self._syllabus, horizon = syllabus, syllabus.horizon
         self._what = "goal" if syllabus.goals else "explanation" if syllabus.explanations else ""
         self._reward = render(syllabus.reward.node, {}) if syllabus.reward else None
-        self.fitting = Fitting(Casebook(horizon.discount), partial(fit_lessons, syllabus))
+        self.fitting = Fitting(Casebook(horizon.discount), self._fit)
         self.policies = {n: Policy(c, syllabus.model, horizon) for n, c in syllabus.courses.items()}
         self._fittings: list[Fitting[Any]] = [
             self.fitting,
@@ -45,6 +47,7 @@ class Choices(Learner):
         self._unused: dict[str, Json] = {}
         """The stored tables of what is switched off."""
         self._core: Core | None = None
+        self._raised = {}
 
     def plug(self, phases: Phases, terms: Terms) -> Phases:
         syllabus, self._terms = self._syllabus, terms
@@ -73,13 +76,26 @@ class Choices(Learner):
             if isinstance(event, events.RewardEarned | events.RewardReceived):
                 for fitting in self._fittings:
                     fitting.book.earn(event.amount)
-        for event in heard:
+        answers = {}
+        for _, _, cause, event in entries:
             if isinstance(event, events.ActionEnded):
                 for fitting in self._fittings:
                     fitting.book.tick()
             elif isinstance(event, events.OptionChosen) and event.what == self._what:
-                book.add(case_of(event), is_later)
+                answers[cause] = case = case_of(event)
+                book.add(case, is_later)
                 is_later = False
+            elif isinstance(event, events.GoalRaised) and cause in answers:
+                self._raised[event.goal] = answers[cause]
+            elif (
+                isinstance(event, events.OptionChosen)
+                and event.policy
+                and event.subject in self._raised
+            ):
+                c = case_of(event)
+                self._raised[event.subject].pursuit.append(
+                    (event.policy, c.context, c.features, c.options, c.chosen)
+                )
             elif isinstance(event, events.RunStarted | events.RunEnded):
                 book.close(isinstance(event, events.RunEnded))
                 for policy in self.policies.values():
@@ -99,6 +115,21 @@ class Choices(Learner):
                     name, list(goal), policy.goals[goal], policy.goals.total()
                 )
                 self._core.out.emit(told, self._core.out.input)
+
+    def _fit(self, cases: Sequence[Case], is_final: bool) -> Sliced[Lessons]:
+        """A goal is not to blame for what its policy did then, and would not do now."""
+        fittings = {name: policy.fitting for name, policy in self.policies.items()}
+        values = {name: f.final() if is_final else f.result for name, f in fittings.items()}
+        marked = []
+        for case in cases:
+            for name, context, features, options, chosen in case.pursuit:
+                known = values.get(name)
+                if known and known.best(context, features, options) != chosen:
+                    case = replace(case, features=case.features | {STRAYED: True})
+                    break
+            marked.append(case)
+            yield 10 * len(case.pursuit)
+        return (yield from fit_lessons(self._syllabus, marked))
 
     def table(self) -> Json:
         tables = {f"policy {name}": policy.table() for name, policy in self.policies.items()}

@@ -39,7 +39,7 @@ class Policy:
     def __init__(self, course: Course, model: Model, horizon: Horizon) -> None:
         self.course, self._model, self._discount = course, model, horizon.discount
         self.book = Casebook(horizon.discount)
-        self.fitting = Fitting(self.book, lambda cases: Values().fit(cases, horizon))
+        self.fitting = Fitting(self.book, lambda cases, _: Values().fit(cases, horizon))
         self.goals = Counter[Situation]()
         self._chosen: events.OptionChosen | None = None
         """It is a case only once it has been sent."""

@@ -18,7 +18,7 @@ from gda.learning.choices.questions import Array, questions_for
 from gda.learning.choices.regression import Regression, Term, holds
 from gda.planners.planner import Sliced
 
-CONTEXT = "(context)"
+CONTEXT, STRAYED = "(context)", "(strayed)"
 _ROUNDS, _SWEEPS = 3, 12
 
 
@@ -40,6 +40,11 @@ class Values:
         self._questions, answers = yield from questions_for(rows)
         chosen = np.array([self.options.get(case.chosen, 0) for case in cases])
         self.offered = np.array([[option in case.options for option in tried] for case in cases])
+        faithful = (
+            answers & [question.feature != STRAYED for question in self._questions]
+            if answers.size
+            else answers
+        )
         picks = np.eye(len(tried), dtype=bool)
         model = Regression(np.hstack([picks[chosen], answers])[known], self._seeds())
         self.worths: Array = np.zeros(self.offered.shape)
@@ -47,11 +52,15 @@ class Values:
         targets = returns(cases, horizon, np.zeros(len(cases)), np.zeros(len(cases)))
         for _ in range(_ROUNDS):
             yield from model.grow(targets[known])
-            applies, counts = self._read(model.terms, picks, answers)
+            asked, counts = self._read(model.terms, picks)
+            applied, applies = (
+                np.array([holds(term, table) for term in asked], float).T
+                for table in (answers, faithful)
+            )
             for _ in range(_SWEEPS):
                 self._weights = model.weights(targets[known])[:, None] * counts
                 self.worths = applies @ self._weights
-                taken = self.worths[np.arange(len(cases)), chosen]
+                taken = (applied @ self._weights)[np.arange(len(cases)), chosen]
                 best = np.where(self.offered, self.worths, taken[:, None]).max(1)
                 targets = (targets + 3 * returns(cases, horizon, best, taken)) / 4
                 yield len(cases)
@@ -78,8 +87,8 @@ class Values:
         both = [option | context for option in options for context in contexts]
         return [*options, *contexts, *both[:200]]
 
-    def _read(self, terms: list[Term], picks: Array, answers: Array) -> tuple[Array, Array]:
-        """The cases to which each term applies, and the options for which it counts."""
+    def _read(self, terms: list[Term], picks: Array) -> tuple[list[list[tuple[int, bool]]], Array]:
+        """What each term asks of a case, and the options for which it counts."""
         n = len(picks)
         asked = [[(i - n, answer) for i, answer in term if i >= n] for term in terms]
         self._asked = sorted({i for term in asked for i, _ in term})
@@ -89,7 +98,7 @@ class Values:
                 row[self._asked.index(i)] = 1 if answer else -1
         self._needed = (self._signs > 0).sum(1)
         counts = [holds([part for part in term if part[0] < n], picks) for term in terms]
-        return np.array([holds(term, answers) for term in asked], float).T, np.array(counts)
+        return asked, np.array(counts)
 
 
 def returns(cases: Sequence[Case], horizon: Horizon, best: Array, taken: Array) -> Array:
