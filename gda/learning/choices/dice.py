@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from functools import cached_property
 from random import Random
@@ -9,7 +10,7 @@ from random import Random
 from gda.cycle.events import OptionChosen
 from gda.cycle.output import Output
 
-_FAMILIAR = 20
+_FAMILIAR = float(os.environ.get('FAM',20))
 """Until there are so many cases for each option, every choice is at random."""
 
 

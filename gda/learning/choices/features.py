@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 from gda.errors import InputError
@@ -33,6 +34,7 @@ from gda.learning.choices.cases import Features
 from gda.learning.choices.questions import Question
 
 MOST_FEATURES = 200
+_BACKGROUND = 16
 _MOST_BY_DEFAULT = 40
 """Facts of one variable."""
 
@@ -50,9 +52,6 @@ class Viewpoint:
     def __init__(self, features: dict[str, Feature], objects: State) -> None:
         self.features, self._objects = features, objects
 
-    def __or__(self, other: Viewpoint) -> Viewpoint:
-        return Viewpoint(self.features | other.features, self._objects)
-
     def __call__(self, state: State, binding: Binding) -> Features:
         found: Features = {}
         for text, feature in self.features.items():
@@ -62,16 +61,11 @@ class Viewpoint:
                 found[text] = value
         return found
 
-    def only(self, features: Features, params: Params) -> Features:
-        """Those that a file could ask about, where it has these parameters."""
-        names = dict(params)
-        return {
-            text: value
-            for text, value in features.items()
-            if (feature := self.features.get(text))
-            and all(name in names for name, _ in feature.params)
-            and (type(value) is not str or self._objects.is_a(value, OBJECT))
-        }
+    def can_say(self, text: str, value: Value, params: Container[str] = ()) -> bool:
+        """Whether a file could, where it has these parameters."""
+        feature = self.features.get(text)
+        is_named = type(value) is not str or self._objects.is_a(value, OBJECT)
+        return bool(feature and is_named and all(name in params for name, _ in feature.params))
 
     def say(self, text: str, value: Value, sign: str = "=") -> str:
         node = self.features[text].node
@@ -105,6 +99,17 @@ def read_viewpoint(
             raise reader.error(place, f"this makes over {MOST_FEATURES} features; name fewer")
     for name, type_ in known:
         features[f"${name}"] = Feature(Param(name), ((name, type_),), _bound(name))
+    return Viewpoint(features, model.initial)
+
+
+def read_background(model: Model, reward: Node | None) -> Viewpoint:
+    """Some facts that may tell how well things will go whatever is chosen. With that known, less
+    of a reward is noise. Their names are in brackets, and no choice depends on them."""
+    variables = model.vocabulary.variables
+    names = sorted((n for n in _by_default(model) if n in variables), key=partial(_count, model))
+    found = [(Ref(n, row), variables[n].value == BOOLEAN) for n in names for row in _rows(model, n)]
+    nodes = [*([(reward, False)] if reward else []), *found[:_BACKGROUND]]
+    features = {f"[{render(n, {})}]": _feature(model, n, (), is_truth) for n, is_truth in nodes}
     return Viewpoint(features, model.initial)
 
 

@@ -67,7 +67,7 @@ class Choices(Learner):
         dice = Dice(core.out, self._syllabus.exploration * self._terms.explores, experience)
         self._core, self._responder.core, self._responder.dice = core, core, dice
         if self.policies:
-            core.deliberation.pilot = Pilot(core, self.policies, dice)
+            core.deliberation.pilot = Pilot(core, self.policies, dice, self._syllabus)
 
     def hear(self, entries: Sequence[events.Entry], beliefs: State) -> None:
         book, is_later, heard = self.fitting.book, True, [entry.event for entry in entries]

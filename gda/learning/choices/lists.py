@@ -33,11 +33,29 @@ def decide(entries: DecisionList, features: Features, options: Collection[str]) 
     return None
 
 
-class Distiller:
-    """Rows are cases. Of options that are worth the same, the earlier is taken."""
+class Table(NamedTuple):
+    """Rows are cases, and columns options."""
 
-    def __init__(self, options: Sequence[str], worths: Array, offered: Array) -> None:
-        self._options, self._offered = options, offered
+    options: list[str]
+    worths: Array
+    offered: Array
+
+    def follow(self, entries: DecisionList, questions: list[Question], answers: Array) -> Array:
+        """The column that `decide` gives in each case, or -1."""
+        picks = np.full(len(answers), -1)
+        for when, ranking in entries[::-1]:
+            applies = answers[:, [questions.index(question) for question in when]].all(1)
+            for column in map(self.options.index, ranking[::-1]):
+                picks[applies & self.offered[:, column]] = column
+        return picks
+
+
+class Distiller:
+    """Of options that are worth the same, the earlier is taken."""
+
+    def __init__(self, table: Table) -> None:
+        self._options, worths, offered = table
+        self._offered = offered
         best = np.where(offered, worths, -np.inf).max(1, keepdims=True)
         self._regrets = np.where(offered, best - worths, 0.0).round(9)
         self._least = _WORTHWHILE * float((self._regrets.sum(1) / offered.sum(1)).sum()) + 1e-9

@@ -12,11 +12,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gda.knowledge.syntax import Params
 from gda.learning.choices.cases import Case
 from gda.learning.choices.features import Viewpoint
-from gda.learning.choices.lists import DecisionList, Distiller, Entry, decide
-from gda.learning.choices.questions import Array, questions_for
+from gda.learning.choices.lists import DecisionList, Distiller, Entry, Table
+from gda.learning.choices.questions import Array
 from gda.learning.choices.syllabus import ALL, NONE, Syllabus
 from gda.learning.choices.values import Values
 from gda.planners.planner import Sliced
@@ -41,117 +40,97 @@ def fit_lessons(syllabus: Syllabus, cases: Sequence[Case]) -> Sliced[Lessons]:
 
 class _Matching:
     def __init__(self, syllabus: Syllabus, cases: Sequence[Case], values: Values) -> None:
-        self._syllabus, self._cases, self._values = syllabus, cases, values
-        self._rows: dict[str, list[int]] = {}
-        """The cases of each set of rivals, if the model still has them."""
-        known = syllabus.menus or syllabus.model.explanations
-        for i, case in enumerate(cases):
-            self._rows.setdefault(
-                case.context if syllabus.explanations else case.explanation, []
-            ).append(i)
-        self._rows = {c: rows for c, rows in self._rows.items() if set(c.split(OR)) <= set(known)}
+        self._syllabus, self._values = syllabus, values
+        self._answered = np.array([case.explanation for case in cases])
+        self._known = {name: menu.explanation for name, menu in syllabus.menus.items()}
+        self._known |= syllabus.model.explanations
+        contexts = np.array([c.context for c in cases]) if syllabus.explanations else self._answered
+        self._rows = {
+            context: contexts == context
+            for context in dict.fromkeys(contexts.tolist())
+            if all(name in self._known for name in context.split(OR))
+        }
+        """The cases of each set of rivals that the model still has."""
 
     def explanations(self) -> Sliced[Lessons]:
         lessons, values = Lessons(), self._values
         for context, rows in self._rows.items():
-            names = [n for n in (ALL, *context.split(OR), NONE) if n in values.options]
-            columns = [values.options[name] for name in names]
-            tables = values.worths[rows][:, columns], values.offered[rows][:, columns]
-            lessons.explanations[context] = yield from self._choose(context, rows, names, *tables)
+            table = self._table([ALL, *context.split(OR), NONE], values.offered)
+            lessons.explanations[context] = self._distil(context, table, rows, is_goal=False)
+            yield len(rows)
         return lessons
 
     def goals(self) -> Sliced[Lessons]:
         contested = {context: rows for context, rows in self._rows.items() if OR in context}
         names = dict.fromkeys(name for context in self._rows for name in context.split(OR))
-        self._offered = {name: self._on_offer(name) for name in names}
-        lessons = Lessons({}, (yield from self._seed()) if contested else {})
+        tables = {name: self._menu(name) for name in names}
+        lessons, nowhere = Lessons(), np.zeros(len(self._answered), bool)
+        lessons.goals = (yield from self._seed(tables)) if contested else {}
         for _ in range(_TURNS if contested else 1):
-            given = {name: list(self._rows.get(name, ())) for name in names}
+            given = {name: self._rows.get(name, nowhere) for name in names}
             for context, rows in contested.items():
                 rivals = context.split(OR)
-                worths = np.array([self._worths(name, lessons, rows) for name in rivals]).T
-                entries = yield from self._choose(context, rows, rivals, worths, ~np.isnan(worths))
-                lessons.explanations[context] = entries
-                for i in rows:
-                    name = decide(entries, self._cases[i].features, rivals)
-                    given[name or rivals[0]].append(i)
+                worths = np.array([self._earns(tables[n], lessons.goals[n]) for n in rivals]).T
+                table = Table(rivals, worths, ~np.isnan(worths))
+                entries = lessons.explanations[context] = self._distil(context, table, rows, False)
+                picks = table.follow(entries, self._values.questions, self._values.answers)
+                given |= {n: given[n] | rows & (picks == i) for i, n in enumerate(rivals)}
+                yield len(rows)
             for name, rows in given.items():
-                if rows:
-                    lessons.goals[name] = yield from self._answer(name, rows)
-        lessons.goals = {name: entries for name, entries in lessons.goals.items() if given[name]}
+                if rows.any():
+                    lessons.goals[name] = self._distil(name, tables[name], rows, is_goal=True)
+                    yield len(rows)
+        lessons.goals = {n: entries for n, entries in lessons.goals.items() if given[n].any()}
         return lessons
 
-    def _on_offer(self, name: str) -> Array:
-        """What could have answered this explanation in each case, had it been given."""
-        menus, values = self._syllabus.menus, self._values
-        has = {
-            n: [option in menu.options for option in values.options] for n, menu in menus.items()
-        }
-        unknown = ~np.array([has.get(case.explanation, has[name]) for case in self._cases])
-        offered: Array = (values.offered | unknown) & np.array(has[name])
-        return offered
+    def _table(self, options: Sequence[str], offered: Array) -> Table:
+        values = self._values
+        tried = [option for option in options if option in values.options]
+        columns = [values.options[option] for option in tried]
+        return Table(tried, values.worths[:, columns], offered[:, columns])
 
-    def _seed(self) -> Sliced[dict[str, DecisionList]]:
+    def _menu(self, name: str) -> Table:
+        """What could have answered this explanation in each case, had it been given."""
+        menus, offered = self._syllabus.menus, self._values.offered.copy()
+        for other, menu in menus.items():
+            lacked = [option not in menu.options for option in self._values.options]
+            offered[self._answered == other] |= np.array(lacked)
+        return self._table(list(menus[name].options), offered)
+
+    def _seed(self, tables: dict[str, Table]) -> Sliced[dict[str, DecisionList]]:
         """One goal for each explanation: always the pair that adds most to those before."""
-        worths, options = self._values.worths, list(self._values.options)
-        had, seeds = worths.min(1, keepdims=True), dict[str, DecisionList]()
-        usable = {name: np.zeros_like(offered) for name, offered in self._offered.items()}
-        for context, rows in self._rows.items():
-            for name in context.split(OR):
-                usable[name][rows] = self._offered[name][rows]
-        while usable:
-            rises = np.maximum(worths - had, 0) + 1e-9
-            gains = np.array([(rises * cases).sum(0) for cases in usable.values()])
-            which, option = divmod(int(gains.argmax()), len(options))
-            name = list(usable)[which]
-            had = np.where(usable.pop(name)[:, [option]], np.maximum(had, worths[:, [option]]), had)
-            seeds[name] = [Entry((), (options[option],))]
-            yield len(worths)
+        had, seeds = self._values.worths.min(1, keepdims=True), dict[str, DecisionList]()
+        reach = {}
+        for name, table in tables.items():
+            fits = np.any([rows for c, rows in self._rows.items() if name in c.split(OR)], 0)
+            reach[name], seeds[name] = np.where(table.offered & fits[:, None], table.worths, had), []
+        reach = {name: worths for name, worths in reach.items() if worths.size}
+        while reach:
+            gains = {name: np.maximum(worths - had, 0).sum(0) for name, worths in reach.items()}
+            name = max(gains, key=lambda name: gains[name].max())
+            best = int(gains[name].argmax())
+            had = np.maximum(had, reach.pop(name)[:, [best]])
+            seeds[name] = [Entry((), (tables[name].options[best],))]
+            yield len(had)
         return seeds
 
-    def _worths(self, name: str, lessons: Lessons, rows: list[int]) -> list[float]:
-        """Of the goal that would answer the explanation in these cases; NaN if it is untried."""
-        options, worths, found = self._values.options, self._values.worths, []
-        menu = [(o, options[o]) for o in self._syllabus.menus[name].options if o in options]
-        for i, offered in zip(rows, self._offered[name][rows].tolist(), strict=True):
-            open_ = [option for option, column in menu if offered[column]]
-            goal = decide(lessons.goals[name], self._cases[i].features, open_)
-            found.append(worths[i, options[goal or open_[0]]] if open_ else np.nan)
-        return found
+    def _earns(self, table: Table, entries: DecisionList) -> Array:
+        """The worth in each case of the goal that they give; NaN if none has been tried."""
+        if not table.options:
+            return np.full(len(table.worths), np.nan)
+        picks = table.follow(entries, self._values.questions, self._values.answers)
+        picks = np.where(picks < 0, table.offered.argmax(1), picks)
+        worths = np.where(table.offered, table.worths, np.nan)
+        return np.take_along_axis(worths, picks[:, None], 1)[:, 0]
 
-    def _answer(self, name: str, rows: list[int]) -> Sliced[DecisionList]:
-        values, menu = self._values, self._syllabus.menus[name]
-        options = [option for option in menu.options if option in values.options]
-        columns = [values.options[option] for option in options]
-        tables = values.worths[rows][:, columns], self._offered[name][rows][:, columns]
-        view, params = self._syllabus.goals, menu.explanation.observed.params
-        return self._distil(view, params, rows, options, *tables)
-
-    def _choose(
-        self, context: str, rows: list[int], names: list[str], worths: Array, offered: Array
-    ) -> Sliced[DecisionList]:
-        known = self._syllabus.model.explanations
-        params = [
-            p for name in context.split(OR) if name in known for p in known[name].observed.params
-        ]
-        return self._distil(
-            self._syllabus.explanations, tuple(params), rows, names, worths, offered
-        )
-
-    def _distil(
-        self,
-        view: Viewpoint | None,
-        params: Params,
-        rows: list[int],
-        options: list[str],
-        worths: Array,
-        offered: Array,
-    ) -> Sliced[DecisionList]:
+    def _distil(self, context: str, table: Table, rows: Array, is_goal: bool) -> DecisionList:
+        view: Viewpoint | None = self._syllabus.goals if is_goal else self._syllabus.explanations
         assert view
-        kept = offered.any(1)
-        if not kept.any():
+        values, rows = self._values, rows & table.offered.any(1)
+        params = [p for name in context.split(OR) for p in self._known[name].observed.names]
+        usable = [i for i, asked in enumerate(values.questions) if view.can_say(*asked, params)]
+        if not rows.any():
             return []
-        features = [view.only(self._cases[i].features, params) for i in np.array(rows)[kept]]
-        questions, answers = yield from questions_for(features)
-        yield len(rows)
-        return Distiller(options, worths[kept], offered[kept]).distil(questions, answers)
+        distiller = Distiller(Table(table.options, table.worths[rows], table.offered[rows]))
+        questions = [values.questions[i] for i in usable]
+        return distiller.distil(questions, values.answers[rows][:, usable])

@@ -14,7 +14,7 @@ from gda.knowledge.model import Call
 from gda.knowledge.values import is_exact
 from gda.learning.choices.dice import Dice
 from gda.learning.choices.policies import Policy
-from gda.learning.choices.syllabus import ELAPSED, Course
+from gda.learning.choices.syllabus import Course, Syllabus
 from gda.planners.plan import Plan
 from gda.planners.steps import Step
 
@@ -23,7 +23,8 @@ MOST_STEPS = 100
 
 
 class Pilot:
-    def __init__(self, core: Core, policies: dict[str, Policy], dice: Dice) -> None:
+    def __init__(self, core: Core, policies: dict[str, Policy], dice: Dice, syllabus: Syllabus) -> None:
+        self._syllabus = syllabus
         self._core, self._policies, self._dice = core, policies, dice
         self._always = tuple(invariant.holds for invariant in core.model.always)
         self._vital = {rule.goal for rule in core.model.rules.values() if rule.is_vital}
@@ -64,7 +65,7 @@ class Pilot:
         binding = dict(zip(dict(work.params), goal.args, strict=True))
         features = course.viewpoint(core.beliefs.state, binding)
         if not course.achieves:
-            features |= {ELAPSED: float(core.dispatcher.count), "(step)": float(goal.piloted)}
+            features |= self._syllabus.backdrop(core) | {"(step)": float(goal.piloted)}
         learned = values.best(context, features, steps) if values else None
         if not (learned or (steps and self._dice.exploration)):
             return None

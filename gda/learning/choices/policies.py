@@ -15,8 +15,9 @@ from gda.knowledge.state import State
 from gda.knowledge.values import Json, words
 from gda.learning.choices.cases import Casebook, Features, case_of
 from gda.learning.choices.fitting import Fitting
+from gda.learning.choices.returns import Horizon
 from gda.learning.choices.syllabus import Course
-from gda.learning.choices.values import Horizon, Values
+from gda.learning.choices.values import Values
 from gda.learning.recollection import arguments
 
 Situation: TypeAlias = tuple[str, ...]
@@ -118,4 +119,4 @@ class Policy:
 
     def _situation(self, features: Features) -> Situation:
         view = self.course.viewpoint
-        return tuple(view.say(*pair) for pair in view.only(features, ()).items())
+        return tuple(view.say(*pair) for pair in features.items() if view.can_say(*pair))

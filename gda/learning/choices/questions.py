@@ -21,6 +21,10 @@ class Question(NamedTuple):
     feature: str
     value: bool | str | float
 
+    @property
+    def is_background(self) -> bool:
+        return self.feature.startswith("[")
+
     def passes(self, features: Features) -> bool:
         found, value = features.get(self.feature), self.value
         if type(value) is float:
@@ -31,15 +35,15 @@ class Question(NamedTuple):
 def questions_for(rows: Sequence[Features]) -> Sliced[tuple[list[Question], Array]]:
     """Those that tell some of the rows apart, and which rows pass each."""
     names = dict.fromkeys(name for row in rows for name in row)
-    found: dict[bytes, tuple[Question, Array]] = {}
+    found: list[tuple[Question, Array]] = []
     for name in names:
         values = [row.get(name) for row in rows]
         for value, passed in _splits(values, max(_MOST_QUESTIONS // len(names), 2)):
             if passed.any() and not passed.all():
-                found.setdefault(passed.tobytes(), (Question(name, value), passed))
+                found.append((Question(name, value), passed))
         yield len(rows)
-    columns = np.array([passed for _, passed in found.values()], bool)
-    return [question for question, _ in found.values()], columns.reshape(len(found), len(rows)).T
+    columns = np.array([passed for _, passed in found], bool)
+    return [question for question, _ in found], columns.reshape(len(found), len(rows)).T
 
 
 def _splits(values: list[Any], most: int) -> Iterator[tuple[bool | str | float, Array]]:

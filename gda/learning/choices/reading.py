@@ -11,12 +11,12 @@ from gda.knowledge.lines import LineReader
 from gda.knowledge.model import Model
 from gda.knowledge.parser import Parser
 from gda.learning.choices.courses import read_courses
-from gda.learning.choices.features import read_viewpoint
+from gda.learning.choices.features import read_background, read_viewpoint
 from gda.learning.choices.learner import Choices
 from gda.learning.choices.menus import read_menus
+from gda.learning.choices.returns import Horizon
 from gda.learning.choices.schema import ChoiceOptions
 from gda.learning.choices.syllabus import Syllabus
-from gda.learning.choices.values import Horizon
 from gda.learning.learner import LearnerKind
 
 
@@ -42,6 +42,6 @@ def read_learners(
     )
     horizon = Horizon(spec.discount, spec.credit)
     views = explanations or None, goals or None
-    yield partial(
-        Choices, Syllabus(model, reward, horizon, spec.exploration, *views, menus, courses)
-    )
+    background = read_background(model, reward.node if reward else None)
+    syllabus = Syllabus(model, reward, horizon, spec.exploration, *views, menus, courses, background)
+    yield partial(Choices, syllabus)

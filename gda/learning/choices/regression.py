@@ -18,7 +18,9 @@ Term: TypeAlias = frozenset[tuple[int, bool]]
 """Columns, each with the answer that it must have."""
 
 _MOST_TERMS = 200
-_SIGNIFICANT = 9.0
+import os
+
+_SIGNIFICANT = float(os.environ.get('SIG',9))
 """Variances of the noise that a split must explain: three standard errors."""
 _PRIOR = 0.15
 """The variance of a weight, as a share of that of the targets."""
@@ -26,9 +28,14 @@ _EXACT = 1e-4
 
 
 class Regression:
-    def __init__(self, answers: Array, seeds: Iterable[Term]) -> None:
-        """`answers` has a row for each case. The `seeds` are terms whatever they explain."""
+    def __init__(self, answers: Array, seeds: Iterable[Term], kinds: Array) -> None:
+        """`answers` has a row for each case. The `seeds` are terms whatever they explain.
+
+        Of the columns' `kinds`, 1 and -1 are never in one term.
+        """
         self._answers, self._floats = answers, answers.astype(float)
+        self._kinds = kinds
+        self._allowed = np.zeros((0, answers.shape[1]), bool)
         self.terms: list[Term] = []
         self._known: set[bytes] = set()
         self._design = np.zeros((0, len(answers)))
@@ -65,7 +72,7 @@ class Regression:
         shares = self._counts / sizes
         excess = within @ self._floats - shares * within.sum(1, keepdims=True)
         gains: Array = excess**2 / (self._counts * (1 - shares) + self._ridge / 2)
-        return gains
+        return gains * self._allowed
 
     def _add(self, terms: Iterable[Term]) -> None:
         rows = []
@@ -75,6 +82,9 @@ class Regression:
                 self._known.add(row.tobytes())
                 self.terms.append(term)
                 rows.append(row)
+                columns = [column for column, _ in term]
+                allowed = self._kinds * self._kinds[columns].sum() >= 0
+                self._allowed = np.vstack([self._allowed, allowed])
         if rows:
             new, old = np.array(rows, float), len(self._gram)
             self._design = np.vstack([self._design, new])

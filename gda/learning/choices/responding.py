@@ -24,7 +24,7 @@ from gda.learning.choices.fitting import Fitting
 from gda.learning.choices.lists import decide
 from gda.learning.choices.matching import OR, Lessons
 from gda.learning.choices.policies import Policy
-from gda.learning.choices.syllabus import ALL, ELAPSED, NONE, Syllabus
+from gda.learning.choices.syllabus import ALL, NONE, Syllabus
 from gda.learning.choices.writing import goal_keys
 
 
@@ -57,7 +57,7 @@ class Responder:
             options = names if syllabus.goals else [ALL] * (len(names) > 1) + [*names, NONE]
             context, lessons = OR.join(names), self._fitting.result or Lessons()
             features = syllabus.explanations(state, self._rivalry.binding(rivals))
-            features[ELAPSED] = float(self.core.dispatcher.count)
+            features |= syllabus.backdrop(self.core)
             learned = decide(lessons.explanations.get(context, []), features, options)
             default = ALL if len(names) > 1 else names[0]
             how = (learned, "learned") if learned else (default, "default")
@@ -81,8 +81,8 @@ class Responder:
         if len(offered) < 2 and not given:
             return responses
         binding = dict(zip(menu.explanation.observed.names, cause.args, strict=False))
-        features = (given.features if given else {}) | view(state, binding)
-        features[ELAPSED] = float(self.core.dispatcher.count)
+        features = given.features if given else self._syllabus.backdrop(self.core)
+        features = features | view(state, binding)
         lessons, options = self._fitting.result or Lessons(), list(offered)
         learned = decide(lessons.goals.get(cause.name, []), features, options)
         how = (learned, "learned") if learned else (options[0], "default")

@@ -10,7 +10,8 @@ import numpy as np
 from gda.learning.choices.cases import Case
 from gda.learning.choices.lists import decide
 from gda.learning.choices.matching import OR, Lessons
-from gda.learning.choices.values import Horizon, Values, returns
+from gda.learning.choices.returns import Horizon, Returns
+from gda.learning.choices.values import Values
 
 Agrees: TypeAlias = Callable[[Case], bool]
 
@@ -20,8 +21,7 @@ def scores(
 ) -> Iterator[tuple[str, float]]:
     """The mean of the rewards that followed all choices, and those with which it agrees. Each of
     these counts by how unlikely it was. No fitted value enters, and only exploring tells."""
-    zeros = np.zeros(len(cases))
-    rewards = returns(cases, horizon, zeros, zeros)
+    rewards = Returns(cases, horizon).plain()
     telling = [i for i, case in enumerate(cases) if case.chance < 1 and case.then != "unknown"]
     weights = [bool(agrees and agrees(cases[i])) / cases[i].chance for i in telling]
     if any(weights):

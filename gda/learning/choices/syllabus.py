@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from gda.cycle.core import Core
 from gda.knowledge.formulas import Amount, Condition, Terms
 from gda.knowledge.model import Action, Explanation, Model, Rule
+from gda.learning.choices.cases import Features
 from gda.learning.choices.features import Viewpoint
+from gda.learning.choices.returns import Horizon
 from gda.learning.choices.schema import PolicySpec
-from gda.learning.choices.values import Horizon
 
 ALL, NONE, NO_GOAL = "all of them", "none of them", "no goal"
-ELAPSED = "(actions)"
-"""A feature for all values, which explains how much of a run is left. No rule asks about it."""
 
 
 @dataclass(frozen=True)
@@ -53,3 +53,8 @@ class Syllabus:
     goals: Viewpoint | None
     menus: dict[str, Menu]
     courses: dict[str, Course]
+    background: Viewpoint
+
+    def backdrop(self, core: Core) -> Features:
+        """The count of actions tells how much of a run is left."""
+        return self.background(core.beliefs.state, {}) | {"[actions]": float(core.dispatcher.count)}
