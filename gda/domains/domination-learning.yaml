@@ -17,7 +17,8 @@ methods:                          # without a policy, the first order that can b
 
 learning:
   reward: ours - theirs
-  discount: 0.7
+  discount: 0.6
+  credit: 0.5
   explanations: {by: [noise, blips]}
   goals:
     by: []
@@ -26,6 +27,6 @@ learning:
       overrun: {goal: {task: overrun, priority: 1}}
       outflank: {goal: {task: outflank, priority: 1}}
   policies:
-    recover: {actions: [retake], by: [free], steps: 1}
-    overrun: {actions: [sweep], by: [free], steps: 1}
-    outflank: {actions: [flank], by: [free], steps: 1}
+    recover: {actions: [retake], by: [free, noise, blips], steps: 1}
+    overrun: {actions: [sweep], by: [free, noise, blips], steps: 1}
+    outflank: {actions: [flank], by: [free, noise, blips], steps: 1}

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from gda.cycle.events import OptionChosen
 from gda.knowledge.values import Json
 
-MOST_CASES = 4000
+MOST_CASES = 6000
 Features: TypeAlias = dict[str, bool | str | float]
 """What is unknown is left out."""
 Deed: TypeAlias = tuple[str, str, Features, list[str], str]

@@ -12,7 +12,7 @@ from gda.planners.planner import Sliced
 
 _T = TypeVar("_T")
 _FEWEST = 8
-_GROWTH = 0.25
+_GROWTH = 0.3
 _SLICE = 3000
 """Cases gone over in one step: a few milliseconds."""
 

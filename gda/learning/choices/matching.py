@@ -22,6 +22,8 @@ from gda.planners.planner import Sliced
 
 OR = " or "
 _TURNS = 3
+_CAUTION = 1.0
+"""Standard errors by which an option must beat what the agent does by itself."""
 
 
 @dataclass
@@ -30,12 +32,15 @@ class Lessons:
     """By the rivals."""
     goals: dict[str, DecisionList] = field(default_factory=dict)
     """By the explanation."""
+    values: Values | None = None
 
 
 def fit_lessons(syllabus: Syllabus, cases: Sequence[Case]) -> Sliced[Lessons]:
     values = yield from Values().fit(cases, syllabus.horizon)
     matching = _Matching(syllabus, cases, values)
-    return (yield from matching.goals() if syllabus.goals else matching.explanations())
+    lessons = yield from matching.goals() if syllabus.goals else matching.explanations()
+    lessons.values = values
+    return lessons
 
 
 class _Matching:
@@ -87,7 +92,9 @@ class _Matching:
         values = self._values
         tried = [option for option in options if option in values.options]
         columns = [values.options[option] for option in tried]
-        return Table(tried, values.worths[:, columns], offered[:, columns])
+        return Table(
+            tried, (values.worths - _CAUTION * values.doubts)[:, columns], offered[:, columns]
+        )
 
     def _menu(self, name: str) -> Table:
         """What could have answered this explanation in each case, had it been given."""
@@ -103,7 +110,10 @@ class _Matching:
         reach = {}
         for name, table in tables.items():
             fits = np.any([rows for c, rows in self._rows.items() if name in c.split(OR)], 0)
-            reach[name], seeds[name] = np.where(table.offered & fits[:, None], table.worths, had), []
+            reach[name], seeds[name] = (
+                np.where(table.offered & fits[:, None], table.worths, had),
+                [],
+            )
         reach = {name: worths for name, worths in reach.items() if worths.size}
         while reach:
             gains = {name: np.maximum(worths - had, 0).sum(0) for name, worths in reach.items()}

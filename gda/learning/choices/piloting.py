@@ -23,7 +23,9 @@ MOST_STEPS = 100
 
 
 class Pilot:
-    def __init__(self, core: Core, policies: dict[str, Policy], dice: Dice, syllabus: Syllabus) -> None:
+    def __init__(
+        self, core: Core, policies: dict[str, Policy], dice: Dice, syllabus: Syllabus
+    ) -> None:
         self._syllabus = syllabus
         self._core, self._policies, self._dice = core, policies, dice
         self._always = tuple(invariant.holds for invariant in core.model.always)
@@ -73,7 +75,7 @@ class Pilot:
         best = OptionChosen(
             "action", goal.name, context, features, list(steps), *how, 1.0, course.name
         )
-        choice = self._dice.choose(best, cases if learned else 0, goal.cause)
+        choice = self._dice.choose(best, values, cases, goal.cause)
         goal.cause = core.out.seq
         return steps[choice.chosen]
 

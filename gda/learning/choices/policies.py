@@ -42,16 +42,14 @@ class Policy:
         self.book = Casebook(horizon.discount)
         self.fitting = Fitting(self.book, lambda cases, _: Values().fit(cases, horizon))
         self.goals = Counter[Situation]()
+        self.goal: Situation = ()
+        """The most probable."""
         self._chosen: events.OptionChosen | None = None
         """It is a case only once it has been sent."""
         self._pursued: str | None = None
         self._running: str | None = None
         self._cost = 1.0
         self._states = deque[Situation](maxlen=course.spec.k)
-
-    @property
-    def goal(self) -> Situation:
-        return self.goals.most_common(1)[0][0] if self.goals else ()
 
     @property
     def aim(self) -> Situation:
@@ -81,7 +79,7 @@ class Policy:
         for goal, count in table["goals"]:
             with suppress(GdaError):  # The model has changed.
                 read_objective(self._model, self._model.initial, {"achieve": goal})
-                self.goals[tuple(goal)] = int(count)
+                self._count(tuple(goal), int(count))
 
     def _sent(self, sent: events.ActionDispatched, beliefs: State) -> None:
         choice, achieves = self._chosen, self.course.achieves
@@ -113,9 +111,13 @@ class Policy:
             self.book.close(not is_dropped)
         spec = self.course.spec
         if not is_dropped and (goal := goal_of(self._states, spec.f, spec.k)):
-            if goal not in self.goals and len(self.goals) >= MOST_GOALS:
-                del self.goals[min(self.goals, key=self.goals.__getitem__)]
-            self.goals[goal] += 1
+            self._count(goal, 1)
+
+    def _count(self, goal: Situation, times: int) -> None:
+        if goal not in self.goals and len(self.goals) >= MOST_GOALS:
+            del self.goals[min(self.goals, key=self.goals.__getitem__)]
+        self.goals[goal] += times
+        self.goal = max(self.goals, key=self.goals.__getitem__)
 
     def _situation(self, features: Features) -> Situation:
         view = self.course.viewpoint

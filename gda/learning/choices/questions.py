@@ -21,15 +21,15 @@ class Question(NamedTuple):
     feature: str
     value: bool | str | float
 
-    @property
-    def is_background(self) -> bool:
-        return self.feature.startswith("[")
-
     def passes(self, features: Features) -> bool:
         found, value = features.get(self.feature), self.value
         if type(value) is float:
             return type(found) is float and found >= value
         return found == value
+
+
+def is_background(feature: str) -> bool:
+    return feature.startswith("[")
 
 
 def questions_for(rows: Sequence[Features]) -> Sliced[tuple[list[Question], Array]]:

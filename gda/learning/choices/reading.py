@@ -43,5 +43,7 @@ def read_learners(
     horizon = Horizon(spec.discount, spec.credit)
     views = explanations or None, goals or None
     background = read_background(model, reward.node if reward else None)
-    syllabus = Syllabus(model, reward, horizon, spec.exploration, *views, menus, courses, background)
+    syllabus = Syllabus(
+        model, reward, horizon, spec.exploration, *views, menus, courses, background
+    )
     yield partial(Choices, syllabus)

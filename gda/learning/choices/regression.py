@@ -1,12 +1,13 @@
 """A sum of terms, each of which counts where some questions have certain answers.
 
-A term is split in two only where that explains more than noise would, and each weight is shrunk
-towards nothing. So what is known of few cases stays close to what is known of many.
+The weights are Bayesian estimates, so what is known of few cases stays close to what is known of
+many. Terms come in families, and how large a family's weights tend to be is estimated too: many
+weak effects count for a little each. A strong effect gets terms of its own, by splitting another.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -17,80 +18,95 @@ from gda.planners.planner import Sliced
 Term: TypeAlias = frozenset[tuple[int, bool]]
 """Columns, each with the answer that it must have."""
 
-_MOST_TERMS = 200
-import os
-
-_SIGNIFICANT = float(os.environ.get('SIG',9))
+_MOST_SPLITS = 100
+_SIGNIFICANT = 9.0
 """Variances of the noise that a split must explain: three standard errors."""
-_PRIOR = 0.15
-"""The variance of a weight, as a share of that of the targets."""
+_STRONG, _WEAK = 0.15, 0.003
+"""The variance of a weight, as a share of that of the targets: of a split, and at first."""
 _EXACT = 1e-4
+_TURNS = 2
 
 
 class Regression:
-    def __init__(self, answers: Array, seeds: Iterable[Term], kinds: Array) -> None:
-        """`answers` has a row for each case. The `seeds` are terms whatever they explain.
-
-        Of the columns' `kinds`, 1 and -1 are never in one term.
-        """
-        self._answers, self._floats = answers, answers.astype(float)
-        self._kinds = kinds
-        self._allowed = np.zeros((0, answers.shape[1]), bool)
+    def __init__(self, answers: Array, families: Sequence[Iterable[Term]], kinds: Array) -> None:
+        """`answers` has a row for each case. Of its columns' `kinds`, no term has 1 and -1."""
+        self._answers, self._kinds = answers, kinds
+        self._floats = answers.astype(np.float32)
         self.terms: list[Term] = []
-        self._known: set[bytes] = set()
-        self._design = np.zeros((0, len(answers)))
+        self._design = np.zeros((0, len(answers)), np.float32)
         self._counts = np.zeros((0, answers.shape[1]))
         self._gram = np.zeros((0, 0))
-        self._ridge = 1 / _PRIOR
-        self._add([Term(), *seeds])
-        self._limit = len(self.terms) + _MOST_TERMS
+        listed = [(term, i) for i, family in enumerate([[Term()], *families]) for term in family]
+        self._families = np.array([i for _, i in listed])
+        self._priors = np.array([1e6, *[_WEAK] * len(families), _STRONG])
+        self._add([term for term, _ in listed])
+        self._noise, self._splits = 1.0, set[tuple[int, int]]()
+        """As a share of the targets' variance."""
 
     def weights(self, targets: Array) -> Array:
-        ridge = np.full(len(self.terms), self._ridge)
-        ridge[0] = 0
-        return np.linalg.solve(self._gram + np.diag(ridge), self._design @ targets)
+        weights: Array = self._inverse @ (self._design @ targets)
+        return weights
+
+    def draws(self, targets: Array, count: int) -> Array:
+        """Rows of weights that the cases make about as likely as the estimate."""
+        normal = np.random.default_rng(0).standard_normal((count // 2, len(self.terms)))
+        spread = np.linalg.cholesky((self._inverse + self._inverse.T) / 2)
+        errors = normal @ spread.T * np.sqrt(self._noise * targets.var())
+        draws: Array = self.weights(targets) + np.vstack([errors, -errors])
+        return draws
 
     def grow(self, targets: Array) -> Sliced[None]:
-        spread = float(targets.var())
-        while spread > 1e-18:
-            residuals = targets - self.weights(targets) @ self._design
-            freedom = max(len(targets) - len(self.terms) / 2, len(targets) / 4)
-            noise = max(float(residuals @ residuals) / freedom, _EXACT * spread)
-            self._ridge = min(noise / spread, 1) / _PRIOR
-            gains, size = self._gains(residuals), len(self.terms)
-            while len(self.terms) == size < self._limit and gains.max() > _SIGNIFICANT * noise:
-                term, column = divmod(int(gains.argmax()), gains.shape[1])
-                self._add([self.terms[term] | {(column, answer)} for answer in (True, False)])
-                gains[term, column] = 0
-            if len(self.terms) == size:
+        spread = max(float(targets.var()), 1e-18)
+        for _ in range(_TURNS):
+            self._settle(targets, spread)
+            yield len(targets) * 3
+        while len(self._splits) < _MOST_SPLITS:
+            gains = self._gains(self._settle(targets, spread))
+            yield len(targets) * 3
+            if gains.max() <= _SIGNIFICANT * self._noise * spread:
                 return
-            yield len(targets)
+            term, column = divmod(int(gains.argmax()), gains.shape[1])
+            self._splits.add((term, column))
+            self._families = np.append(self._families, [len(self._priors) - 1] * 2)
+            self._add([self.terms[term] | {(column, answer)} for answer in (True, False)])
+        self._settle(targets, spread)
+
+    def _settle(self, targets: Array, spread: float) -> Array:
+        """Fit, and estimate the noise and the families' variances anew. Returns the residuals."""
+        ridge = self._noise / self._priors[self._families]
+        self._inverse = np.linalg.inv(self._gram + np.diag(ridge))
+        weights = self.weights(targets)
+        residuals: Array = targets - weights @ self._design
+        # MacKay's updates. `settled` is how far the cases have determined each weight.
+        settled = np.clip(1 - ridge * np.diag(self._inverse), 0, 1)
+        freedom = max(len(targets) - settled.sum(), 1)
+        self._noise = min(max(float(residuals @ residuals) / freedom / spread, _EXACT), 1)
+        sizes, counts = (
+            np.bincount(self._families, x, len(self._priors))
+            for x in (weights**2 / spread, settled)
+        )
+        self._priors[1:-1] = ((sizes + _WEAK) / (counts + 1))[1:-1]
+        return residuals
 
     def _gains(self, residuals: Array) -> Array:
         """By how much each term, split by each column, would lessen the squared error."""
-        within, sizes = self._design * residuals, np.diag(self._gram)[:, None]
-        shares = self._counts / sizes
+        within = self._design * residuals.astype(np.float32)
+        shares = self._counts / np.maximum(np.diag(self._gram), 1)[:, None]
         excess = within @ self._floats - shares * within.sum(1, keepdims=True)
-        gains: Array = excess**2 / (self._counts * (1 - shares) + self._ridge / 2)
-        return gains * self._allowed
+        gains: Array = excess**2 / (self._counts * (1 - shares) + self._noise / _STRONG / 2)
+        for split in self._splits:
+            gains[split] = 0
+        leanings = [sum(self._kinds[column] for column, _ in term) for term in self.terms]
+        gains[np.outer(leanings, self._kinds) < 0] = 0
+        return gains
 
-    def _add(self, terms: Iterable[Term]) -> None:
-        rows = []
-        for term in terms:
-            row = holds(term, self._answers)
-            if row.any() and row.tobytes() not in self._known:
-                self._known.add(row.tobytes())
-                self.terms.append(term)
-                rows.append(row)
-                columns = [column for column, _ in term]
-                allowed = self._kinds * self._kinds[columns].sum() >= 0
-                self._allowed = np.vstack([self._allowed, allowed])
-        if rows:
-            new, old = np.array(rows, float), len(self._gram)
-            self._design = np.vstack([self._design, new])
-            self._counts = np.vstack([self._counts, new @ self._floats])
-            products = new @ self._design.T
-            self._gram = np.vstack([np.hstack([self._gram, products[:, :old].T]), products])
+    def _add(self, terms: list[Term]) -> None:
+        new, old = np.array([holds(t, self._answers) for t in terms], np.float32), len(self.terms)
+        self.terms += terms
+        self._design = np.vstack([self._design, new])
+        self._counts = np.vstack([self._counts, new @ self._floats])
+        products = new @ self._design.T
+        self._gram = np.vstack([np.hstack([self._gram, products[:, :old].T]), products])
 
 
 def holds(term: Iterable[tuple[int, bool]], answers: Array) -> Array:

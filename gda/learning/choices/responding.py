@@ -62,7 +62,9 @@ class Responder:
             default = ALL if len(names) > 1 else names[0]
             how = (learned, "learned") if learned else (default, "default")
             best = OptionChosen("explanation", "", context, features, options, *how, 1.0)
-            choice = self.dice.choose(best, self._fitting.book.counts[context], discrepancy.seq)
+            choice = self.dice.choose(
+                best, lessons.values, self._fitting.book.counts[context], discrepancy.seq
+            )
             if choice.chosen != ALL:
                 self._given |= dict.fromkeys(rivals, choice)
         return [c for c in causes if c not in self._given or self._given[c].chosen == c.name]
@@ -88,7 +90,7 @@ class Responder:
         how = (learned, "learned") if learned else (options[0], "default")
         context, chance = (given.context, given.chance) if given else (cause.name, 1.0)
         best = OptionChosen("goal", cause.name, context, features, options, *how, chance)
-        choice = self.dice.choose(best, self._fitting.book.counts[context], seq)
+        choice = self.dice.choose(best, lessons.values, self._fitting.book.counts[context], seq)
         if choice.chosen == options[0]:
             return responses
         optional = {rule.goal for rules in menu.options.values() for rule in rules}

@@ -55,7 +55,9 @@ class ChoiceOptions(Spec):
     credit: Chance = about(
         "The share of a reward that is credited back past each action, whatever `by` shows.", 0.8
     )
-    exploration: Chance = about("The share of choices made at random, once each is familiar.", 0.3)
+    exploration: Chance = about(
+        "The least share of choices made blindly; 0 ends all exploring.", 0.15
+    )
     explanations: Annotated[
         ExplanationsSpec | None,
         BeforeValidator(_switch, json_schema_input_type=ExplanationsSpec | bool),

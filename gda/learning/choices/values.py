@@ -7,21 +7,22 @@ was only exploration is not held against an earlier one, and old cases stay good
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
 
 from gda.learning.choices.cases import Case, Features
-from gda.learning.choices.questions import Array, questions_for
+from gda.learning.choices.questions import Array, is_background, questions_for
 from gda.learning.choices.regression import Regression, Term, holds
 from gda.learning.choices.returns import Horizon, Returns
 from gda.planners.planner import Sliced
 
 CONTEXT, STRAYED = "(context)", "(strayed)"
 """Features. A worth is that of a case in which no policy strays from its best."""
-_ROUNDS, _SWEEPS = 3, 12
-_MOST_PAIRS = 200
+_ROUNDS, _SWEEPS = 2, 12
+_DRAWS = 32
+_MOST_SEEDS = 320
 
 
 class Values:
@@ -38,9 +39,9 @@ class Values:
         faithful = self.answers & np.array([q.feature != STRAYED for q in self.questions], bool)
         chosen = np.array([self.options.get(case.chosen, 0) for case in cases])
         picks = np.eye(len(tried), dtype=bool)
-        kinds = [1] * len(tried) + [-question.is_background for question in self.questions]
+        kinds = [1] * len(tried) + [-is_background(q.feature) for q in self.questions]
         table = np.hstack([picks[chosen], self.answers])[returns.known]
-        model, targets = Regression(table, self._seeds(), np.array(kinds)), returns.plain()
+        model, targets = Regression(table, list(self._families()), np.array(kinds)), returns.plain()
         for _ in range(_ROUNDS):
             yield from model.grow(targets[returns.known])
             asked, counts = self._read(model.terms, picks)
@@ -58,6 +59,15 @@ class Values:
                 yield len(cases)
                 if change.std() < 1e-3 * targets.std():
                     break
+        self._draws, self._counts = (
+            model.draws(targets[returns.known], _DRAWS),
+            counts.astype(float),
+        )
+        drawn = np.array([applies @ (draw[:, None] * counts) for draw in self._draws])
+        self.doubts: Array = np.zeros(self.worths.shape)
+        """The standard error of each worth, less that of what the agent does by itself."""
+        usual = np.array([self.options.get(case.options[0], -1) for case in cases])
+        self.doubts[usual >= 0] = (drawn - drawn[:, rows, usual, None]).std(0)[usual >= 0]
         return self
 
     def best(self, context: str, features: Features, options: Iterable[str]) -> str | None:
@@ -65,31 +75,59 @@ class Values:
         tried = filter(self.options.__contains__, options)
         return max(tried, key=lambda option: worths[self.options[option]], default=None)
 
+    def chances(self, context: str, features: Features, options: Iterable[str]) -> dict[str, float]:
+        """Of each option's being the best of those that have been tried."""
+        tried = list(filter(self.options.__contains__, options))
+        if not tried:
+            return {}
+        terms = self._applying(context, features)
+        worths = self._draws[:, terms] @ self._counts[terms]
+        wins = np.bincount(worths[:, [self.options[option] for option in tried]].argmax(1))
+        return dict(zip(tried, (wins / _DRAWS).tolist(), strict=False))
+
     def of(self, context: str, features: Features) -> Array:
-        row = features | {CONTEXT: context}
-        answers = np.array([self.questions[i].passes(row) for i in self._asked], float)
-        worths: Array = (self._signs @ answers == self._needed) @ self._weights
+        """Each option's worth, but for what all have in common."""
+        worths: Array = self._applying(context, features) @ self._weights
         return worths
 
-    def _seeds(self) -> list[Term]:
-        options = [Term({(i, True)}) for i in self.options.values()]
-        contexts = [
-            Term({(i, True)})
-            for i, question in enumerate(self.questions, len(options))
-            if question.feature == CONTEXT
-        ]
-        pairs = [option | context for context in contexts for option in options]
-        return [*options, *contexts, *pairs[:_MOST_PAIRS]]
+    def _applying(self, context: str, features: Features) -> Array:
+        """The terms that tell options apart."""
+        row = features | {CONTEXT: context}
+        answers = np.array([self.questions[i].passes(row) for i in self._asked], float)
+        applying: Array = self._signs @ answers == self._needed
+        return applying
+
+    def _families(self) -> Iterator[list[Term]]:
+        """Each feature's effects: alone, on each option, and on each option in each context."""
+        options, asked = [Term({(i, True)}) for i in self.options.values()], dict[str, list[Term]]()
+        for i, question in enumerate(self.questions, len(options)):
+            asked.setdefault(question.feature, []).append(Term({(i, True)}))
+        contexts = asked.pop(CONTEXT, [])
+        own = [terms for feature, terms in asked.items() if not is_background(feature)]
+        pairs = _product(options, contexts)
+        families = [options, contexts, pairs, *[_product(options, terms) for terms in own]]
+        families += [*asked.values(), *[_product(pairs, terms) for terms in own]]
+        room = _MOST_SEEDS
+        for family in families:
+            if 0 < len(family) <= room:
+                room -= len(family)
+                yield family
 
     def _read(self, terms: list[Term], picks: Array) -> tuple[list[Term], Array]:
         """What each term asks of a case, and the options for which it counts."""
         n = len(picks)
         asked = [Term((i - n, answer) for i, answer in term if i >= n) for term in terms]
-        self._asked = sorted({i for term in asked for i, _ in term})
+        counts = np.array([holds([p for p in term if p[0] < n], picks) for term in terms])
+        telling = [(row, asked[row]) for row in np.flatnonzero(~counts.all(1))]
+        self._asked = sorted({i for _, term in telling for i, _ in term})
         self._signs = np.zeros((len(terms), len(self._asked)))
-        for row, term in zip(self._signs, asked, strict=True):
+        self._needed = np.full(len(terms), -1)
+        for row, term in telling:
+            self._needed[row] = sum(answer for _, answer in term)
             for i, answer in term:
-                row[self._asked.index(i)] = 1 if answer else -1
-        self._needed = (self._signs > 0).sum(1)
-        counts = [holds([part for part in term if part[0] < n], picks) for term in terms]
-        return asked, np.array(counts)
+                self._signs[row, self._asked.index(i)] = 1 if answer else -1
+        return asked, counts
+
+
+def _product(these: list[Term], those: list[Term]) -> list[Term]:
+    return [this | that for this in these for that in those]
