@@ -5,7 +5,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property
 from operator import itemgetter
 
 from gda.knowledge import sieve
@@ -28,6 +29,7 @@ from gda.knowledge.syntax import (
     is_simple,
 )
 from gda.knowledge.values import OPEN, Args, middle
+from gda.knowledge.vocabulary import Vocabulary
 from gda.planners.hierarchy.needs import LONG, Need, Needs
 from gda.planners.hierarchy.stages import Act, Bind, Check, Fork, Prepared, Task, prepare
 
@@ -153,17 +155,7 @@ class Recipe:
 
     def _completer(self, wanted: set[str], parts: list[Node], typed: set[str]) -> Matcher:
         """From the method's parameters to the same with those `wanted` filled in."""
-
-        @cache
-        def compiled() -> Matcher:
-            named, types = (free(*parts) | typed) - wanted, self._types
-            given = tuple((n, t) if n in named else (f"?{n}", NUMBER) for n, t in types.items())
-            row = [Param(n if n in named or n in wanted else f"?{n}") for n in types]
-            params = tuple((name, type_) for name, type_ in types.items() if name in wanted)
-            compiler = Compiler(self._vocabulary, given, sizes=self._sizes)
-            return compiler.pausing_matcher(params, parts, row)
-
-        return lambda state, args: compiled()(state, args)
+        return _Completer(self._vocabulary, self._sizes, self._types, wanted, parts, typed).match
 
     def matcher(self, head: tuple[Node | None, ...]) -> Matcher:
         """From values for the terms of `head` to the bindings under which the method applies."""
@@ -191,6 +183,31 @@ class Recipe:
         """The precondition and some of what was pulled up, for saying which part fails."""
         parts = (*self.method.pre.parts, *[need.node for need in needs])
         return Condition(self._vocabulary, tuple(self._types.items()), parts)
+
+
+@dataclass(eq=False)
+class _Completer:
+    """Plans keep it, so it is data that a checkpoint can hold, and no closure."""
+
+    vocabulary: Vocabulary
+    sizes: Mapping[str, float]
+    types: Mapping[str, str]
+    wanted: set[str]
+    parts: list[Node]
+    typed: set[str]
+
+    def match(self, state: State, args: Args) -> Iterable[Args]:
+        return self._compiled(state, args)
+
+    @cached_property
+    def _compiled(self) -> Matcher:
+        types, wanted = self.types, self.wanted
+        named = (free(*self.parts) | self.typed) - wanted
+        given = tuple((n, t) if n in named else (f"?{n}", NUMBER) for n, t in types.items())
+        row = [Param(n if n in named or n in wanted else f"?{n}") for n in types]
+        params = tuple((name, type_) for name, type_ in types.items() if name in wanted)
+        compiler = Compiler(self.vocabulary, given, sizes=self.sizes)
+        return compiler.pausing_matcher(params, self.parts, row)
 
 
 def given_by(head: tuple[Node | None, ...], types: Mapping[str, str]) -> tuple[Params, list[Node]]:

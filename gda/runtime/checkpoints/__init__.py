@@ -1,0 +1,1 @@
+"""All that a cycle holds between two inputs, as plain data. Taking it changes nothing."""
