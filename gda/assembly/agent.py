@@ -16,7 +16,7 @@ from urllib.parse import quote
 from gda.assembly.files import Knowledge
 from gda.assembly.options import AgentSpec
 from gda.assembly.planning import planner_for
-from gda.assembly.sources import for_broker, sources_of
+from gda.assembly.sources import for_broker, roots_of, sources_of
 from gda.cycle.cycle import Cycle
 from gda.cycle.events import Entry, RunEnded, RunStarted, StopRequested
 from gda.cycle.explain import RuleExplainer
@@ -39,6 +39,7 @@ from gda.simulation.world import World
 
 if TYPE_CHECKING:
     from gda.assembly.tuition import Tuition
+    from gda.learning.learner import Learner
     from gda.runtime.journal import Journal
 
 
@@ -73,13 +74,20 @@ class Agent:
         self._transport: Transport | None = None
         self._early: list[Delivery] = []
         self._has_run = False
-        self._is_simulated = False
+        self.is_simulated = False
+        """Only then do its learners explore, unless the file says otherwise."""
         self.tuition: Tuition | None = None
         """Its learners, if it has any. They keep what they have learned from run to run."""
         if knowledge.learners:
             from gda.assembly import tuition
 
             self.tuition = tuition.Tuition(knowledge, self.options.preferences())
+
+    def learner(self, name: str) -> Learner:
+        """One of its learners, to ask what it has learned."""
+        if self.tuition is None:
+            raise GdaError(f"no learner called '{name}' is on; see the 'learning' section")
+        return self.tuition.learner(name)
 
     def cycle(self) -> Cycle:
         """A new cycle, for feeding by hand."""
@@ -97,7 +105,7 @@ class Agent:
         limits = options.with_selection(options.limits())
         phases = replace(phases, **self._own_phases)
         if self.tuition:
-            phases = self.tuition.plug(phases, self._is_simulated)
+            phases = self.tuition.plug(phases, self.is_simulated)
         return Cycle(model, phases, limits)
 
     async def run(
@@ -122,7 +130,7 @@ class Agent:
         if self._transport:
             raise GdaError("this agent is running already")
         robot = robot or Simulator()
-        self._is_simulated = isinstance(robot, Simulator | SimulatedTransport)
+        self.is_simulated = isinstance(robot, Simulator | SimulatedTransport)
         with ExitStack() as stack:
             if self.tuition:
                 stack.enter_context(self.tuition.stored(self._default_store(robot, state)))
@@ -144,9 +152,14 @@ class Agent:
                     started, stored=left or None, elsewhere=journal.elsewhere() or None
                 )
             if trace or publish_trace:
-                learned = self.tuition.tables() if trace and self.tuition else None
-                started = replace(started, sources=sources_of(self.knowledge), learned=learned)
-            sinks: list[Sink] = [stack.enter_context(closing(TraceFile(trace)))] if trace else []
+                started = replace(started, sources=sources_of(self.knowledge))
+            sinks: list[Sink] = []
+            if trace:
+                checkpoint = partial(_checkpoint, cycle, self.knowledge)
+                sinks.append(stack.enter_context(closing(TraceFile(trace, checkpoint))))
+                if self.tuition:
+                    whole = checkpoint() if self.tuition.is_carried_over else None
+                    started = replace(started, learned=self.tuition.tables(), checkpoint=whole)
             if story:
                 clock = partial(_time_of_day, cycle.model.zone) if schedules else None
                 sinks.append(Story(story, verbose, clock))
@@ -202,7 +215,9 @@ class Agent:
     def _started(self, robot: object) -> RunStarted:
         settings = self.options.model_dump() | dict.fromkeys(self._own_phases, "custom")
         if self.tuition:
-            settings["learning"] = self.tuition.settings(self._is_simulated)
+            settings["learning"] = self.tuition.settings(self.is_simulated)
+        if self.knowledge.spec.timezone:
+            settings["timezone"] = self.knowledge.spec.timezone
         # Ids must differ between runs on a real robot, and repeat between runs of one seed.
         seed = robot.seed if isinstance(robot, Simulator) else None
         seed = robot.robot.world.seed if isinstance(robot, SimulatedTransport) else seed
@@ -248,6 +263,12 @@ class Agent:
                 link.attach(self.knowledge.devices, model, cycle.beliefs.state)
             return link
         return robot
+
+
+def _checkpoint(cycle: Cycle, knowledge: Knowledge) -> dict[str, Any] | None:
+    from gda.runtime.checkpoints.saving import save
+
+    return save(cycle, roots_of(knowledge))
 
 
 def _time_of_day(zone: tzinfo | None, instant: float) -> str:

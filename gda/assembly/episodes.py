@@ -16,7 +16,7 @@ from gda.knowledge.values import Json
 from gda.learning.episodes import Episode, Example, Recording
 from gda.learning.recollection import recollect
 from gda.runtime.records import entry_of
-from gda.runtime.segments import previous_segment, read_trace
+from gda.runtime.segments import previous_of, read_heading, read_trace
 from gda.verification.check import check_plan
 from gda.verification.listing import read_listing
 from gda.verification.tree import Resolver
@@ -57,7 +57,9 @@ def read_episodes(
         for place, file in found.items()
     }
     # Reading a trace takes in its earlier segments.
-    earlier = {previous_segment(file) for file in found}
+    earlier = {
+        previous_of(file, read_heading(file)) for file in found if file.suffix.lower() not in _PLANS
+    }
     return [source for place, source in sources.items() if place not in earlier]
 
 

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import date, time
 from pathlib import PurePath
+from time import localtime
 from typing import Any
 
 import orjson
 from pydantic import BaseModel
 
 from gda.assembly.files import Knowledge, compose
-from gda.errors import InputError
+from gda.errors import InputError, WordingError
 from gda.knowledge.document import MAX_DEPTH
 from gda.knowledge.foundation import Foundation
 from gda.knowledge.includes import Whole, add_document
+from gda.knowledge.schedule import read_zone
 from gda.knowledge.values import Json
 
 _LEFT_OUT = ("mqtt", "vda5050", "simulation", "include")
@@ -38,22 +42,30 @@ def sources_of(knowledge: Knowledge) -> dict[str, Json]:
         sections["csv"] = {enclose(name): table for name, table in sections["csv"].items()}
     if (diagnosis := knowledge.spec.diagnosis) and diagnosis.network:
         sections["diagnosis"]["network"] = enclose(diagnosis.network)
-    return {"sections": sections, "pddl": knowledge.foundation.texts, "files": files}
+    is_timed = any(goal.schedule for goal in knowledge.model.goals.values())
+    zone = _machine_zone() if is_timed and not knowledge.model.zone else None
+    return {"sections": sections, "pddl": knowledge.foundation.texts, "files": files, "zone": zone}
 
 
-def knowledge_of(heading: Mapping[str, Any], *changes: Mapping[str, Any]) -> Knowledge:
+def roots_of(knowledge: Knowledge) -> list[object]:
+    """What a checkpoint may refer to, and need not hold."""
+    return [knowledge.model, knowledge.diagnosis, knowledge.learners, knowledge.templates]
+
+
+def knowledge_of(heading: Mapping[str, Any]) -> Knowledge:
     """From the first event that `read_trace` gives. It opens no file, whatever that names."""
     sources = heading.get("sources")
     if sources is None:
-        raise InputError("this trace does not hold its knowledge: its limit left no room for that")
+        raise InputError("this trace does not hold its knowledge; give that with --with")
     try:
         sections, files = _without_deployment(_plain(sources["sections"])), sources["files"]
         pddl = [(f"PDDL file {n}", text + "") for n, text in enumerate(sources["pddl"], 1)]
         document = Whole({name: text + "" for name, text in files.items()})
     except (LookupError, TypeError, AttributeError):
         raise InputError("the knowledge in this trace is damaged") from None
-    for layer in sections, *changes:
-        add_document(document, layer)
+    if sources.get("zone") not in (None, _machine_zone()):
+        sections["timezone"] = sources["zone"]
+    add_document(document, sections)
     return compose(document, Foundation(pddl), "agent")
 
 
@@ -61,8 +73,17 @@ def for_broker(line: dict[str, Json]) -> dict[str, Json]:
     """A broker drops the client whose message is too large, and watchers need no tables."""
     if "sources" not in line:
         return line
-    left_out = ["learned", *["sources"] * (len(orjson.dumps(line["sources"])) > _MOST_PUBLISHED)]
+    is_large = len(orjson.dumps(line["sources"])) > _MOST_PUBLISHED
+    left_out = ["learned", "checkpoint", *["sources"] * is_large]
     return {key: part for key, part in line.items() if key not in left_out}
+
+
+def _machine_zone() -> str:
+    """Its name, if that can be told; else that of its present offset, to the hour."""
+    setting = os.environ.get("TZ") or os.path.realpath("/etc/localtime")
+    with suppress(WordingError):
+        return str(read_zone(setting.removeprefix(":").rpartition("zoneinfo/")[2]))
+    return f"Etc/GMT{-round(localtime().tm_gmtoff / 3600):+}"
 
 
 def _without_deployment(document: Mapping[str, Json]) -> dict[str, Json]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -16,6 +16,7 @@ from gda.assembly.learning import named_store
 from gda.cycle.core import Core
 from gda.cycle.events import Entry
 from gda.cycle.settings import Follower, Phases
+from gda.errors import GdaError, InputError, suggest
 from gda.knowledge.values import Json
 from gda.learning.learner import Learner, Terms
 from gda.planners.preferences import Preferences
@@ -32,6 +33,9 @@ class Tuition:
         self._preferences = preferences
         self._store: Store | None = None
         self._saved = 0.0
+        self._has_begun = False
+        self.is_carried_over = False
+        """The learners come straight from an earlier run, with more in mind than their tables."""
 
     def plug(self, phases: Phases, is_simulated: bool) -> Phases:
         terms = self._terms(is_simulated)
@@ -54,10 +58,31 @@ class Tuition:
         """As they are now, though the learners go on changing them."""
         return {each.name: orjson.loads(orjson.dumps(each.table())) for each in self.learners}
 
+    def recall(self, tables: Mapping[str, Json]) -> None:
+        try:
+            for learner in self.learners:
+                if learner.name in tables:
+                    learner.recall(tables[learner.name])
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"what the learners knew is damaged ({error!r})") from None
+
+    def learner(self, name: str) -> Learner:
+        """Before any run, it holds what the named store has."""
+        folder = named_store(self._spec, self._knowledge.document)
+        if folder and not self._has_begun:
+            with closing(Store(folder, writes=False)) as store:
+                store.recall(self.learners)
+        self._has_begun = True
+        named = {learner.name: learner for learner in self.learners}
+        if name not in named:
+            raise GdaError(f"no learner called '{name}' is on{suggest(name, named)}")
+        return named[name]
+
     @contextmanager
     def stored(self, default: Path | None) -> Iterator[None]:
         """Start from the store, and leave in it what is learned meanwhile."""
         folder = named_store(self._spec, self._knowledge.document) or default
+        self.is_carried_over, self._has_begun = self._has_begun and folder is None, True
         if folder is None:
             yield
             return

@@ -135,7 +135,11 @@ class Loop:
         if isinstance(event, StopRequested):
             # Asked twice, it waits no longer.
             self._stopped_at = -math.inf if self._cycle.stopping else now
-        commands, entries = self._cycle.step(event, now)
+        try:
+            commands, entries = self._cycle.step(event, now)
+        except Exception:
+            self._entries += self._cycle.parts.core.out.entries  # So that a replay fails alike.
+            raise
         if keeper := self._keeper:
             commands = keeper.commit(commands, now)
         for command in commands:

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any
+
+import orjson
 
 from gda.cycle import events
 from gda.cycle.events import Entry
 from gda.errors import InputError
 from gda.knowledge.values import Json
 
-_KINDS = {
+KINDS = {
     kind.kind: (kind, [field.name for field in fields(kind)])  # type: ignore[arg-type]
     for kind in vars(events).values()
     if isinstance(kind, type) and issubclass(kind, events.Event) and kind is not events.Event
 }
+INPUTS = frozenset(name for name, (kind, _) in KINDS.items() if issubclass(kind, events.Input))
 
 
 def record(entry: Entry) -> dict[str, Json]:
@@ -28,11 +31,19 @@ def record(entry: Entry) -> dict[str, Json]:
     return fields
 
 
+def encode(entries: Iterable[Entry]) -> bytearray:
+    # Each line is copied and let go at once, as orjson gives even a short one kilobytes.
+    lines = bytearray()
+    for entry in entries:
+        lines += orjson.dumps(record(entry), repr, orjson.OPT_APPEND_NEWLINE)
+    return lines
+
+
 def entry_of(line: Mapping[str, Any]) -> Entry | None:
     """`None` for a segment's heading, and for a kind of event that this version does not have."""
-    if line["event"] not in _KINDS:
+    if line["event"] not in KINDS:
         return None
-    kind, names = _KINDS[line["event"]]
+    kind, names = KINDS[line["event"]]
     given = dict.fromkeys(kind.optional) | {name: line[name] for name in names if name in line}
     try:
         return Entry(line["seq"], line["time"], line["cause"], kind(**given))

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import codecs
+import logging
+import os
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,6 +17,16 @@ from gda.errors import InputError
 from gda.knowledge.values import Json
 
 OPENINGS = b'{"event":"run-started"', b'{"event":"segment-started"'
+LONGEST = 1 << 27
+
+_HEADINGS = "run-started", "segment-started"
+_SIGNS = {
+    (b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "is compressed; unpack it",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "is in UTF-16; save it as UTF-8",
+    (b"{\n", b"{\r"): "is not a trace, which has an event a line; 'jq -c .' would make it so",
+}
+
+_log = logging.getLogger("gda")
 
 
 class SegmentStarted(Event):
@@ -29,62 +42,105 @@ class SegmentStarted(Event):
     settings: dict[str, Json]
     format: int = TRACE_FORMAT
     sources: dict[str, Json] | None = None
+    checkpoint: dict[str, Json] | None = None
 
 
 def read_trace(path: str | Path) -> Iterator[dict[str, Any]]:
     """The events of a run, from its oldest segment that is left to the one at `path`.
 
     The first is `run-started`, or `segment-started` if the beginning has been deleted. A last line
-    that a crash cut short, or that is being written, is left out.
+    that a crash cut short is left out, with a warning.
     """
+    for number, line in enumerate(read_segments(path)):
+        if not number or line["event"] != "segment-started":
+            yield line
+
+
+def read_segments(path: str | Path) -> Iterator[dict[str, Any]]:
+    """The same with the heading of every segment."""
     with ExitStack() as stack:
-        try:
-            # All are opened first, since a running agent may rename or delete them meanwhile.
-            files = [stack.enter_context(Path(path).open("rb"))]
-        except OSError as error:
-            raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-        if not (heading := _heading(files[0])):
-            raise InputError(f"{path}: this file is not a trace")
-        while isinstance(name := heading.get("previous"), str):
-            earlier = Path(path).resolve().parent / Path(name).name
-            if not earlier.is_file():
+        # All are opened first, since a running agent may rename or delete them meanwhile.
+        files = [stack.enter_context(_open(Path(path)))]
+        headings = [_heading(files[0])]
+        while (earlier := previous_of(Path(path), headings[-1])) and os.path.isfile(earlier):
+            file = stack.enter_context(_open(earlier))
+            try:
+                before = _heading(file)
+            except InputError:
                 break
-            file = stack.enter_context(earlier.open("rb"))
-            if not _follows(heading, before := _heading(file)):
+            if not follows(headings[-1], before):
                 break
-            heading = before
             files.append(file)
-        for file in reversed(files):
-            yield from _events(file, skip=file is not files[-1])
+            headings.append(before)
+        for heading, file in zip(headings[::-1], files[::-1], strict=True):
+            yield heading
+            yield from _events(file)
 
 
-def previous_segment(path: Path) -> Path | None:
-    """Of a trace that can be read."""
-    with path.open("rb") as file:
-        name = _heading(file).get("previous")
+def read_heading(path: Path) -> dict[str, Any]:
+    """Of this file alone."""
+    with _open(path) as file:
+        return _heading(file)
+
+
+def previous_of(path: Path, heading: Mapping[str, Any]) -> Path | None:
+    name = heading.get("previous")
     return path.resolve().parent / Path(name).name if isinstance(name, str) else None
 
 
-def _heading(file: BinaryIO) -> dict[str, Any]:
-    line = file.readline(100)
-    if line.startswith(OPENINGS) and not line.endswith(b"\n"):
-        line += file.readline()
-    file.seek(0)
-    try:
-        return dict(orjson.loads(line)) if line.startswith(OPENINGS) else {}
-    except ValueError:
-        return {}
-
-
-def _follows(later: dict[str, Any], earlier: dict[str, Any]) -> bool:
+def follows(later: Mapping[str, Any], earlier: Mapping[str, Any]) -> bool:
+    """Whether two headings are those of one run's consecutive segments."""
     same = all(earlier.get(key) == later.get(key) for key in ("name", "run"))
-    return bool(earlier) and same and earlier.get("segment", 1) + 1 == later.get("segment")
+    number = earlier.get("segment", 1)
+    return same and isinstance(number, int) and number + 1 == later.get("segment")
 
 
-def _events(file: BinaryIO, skip: bool) -> Iterator[dict[str, Any]]:
-    for number, line in enumerate(file, 1):
-        if line.endswith(b"\n") and not (skip and number == 1) and line.strip():
-            try:
-                yield orjson.loads(line)
-            except ValueError:
-                raise InputError(f"{file.name}:{number}: this line is damaged") from None
+def check_format(heading: Mapping[str, Any], name: str) -> None:
+    if (found := heading.get("format", 1)) not in range(1, TRACE_FORMAT + 1):
+        raise InputError(
+            f"{name}: this trace has format {found!r:.20}, and this gda reads up to format "
+            f"{TRACE_FORMAT}; upgrade gda"
+        )
+
+
+def _open(path: Path) -> BinaryIO:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def _heading(file: BinaryIO) -> dict[str, Any]:
+    line = file.readline(LONGEST).removeprefix(codecs.BOM_UTF8)
+    if (event := _parse(line)) is not None:
+        check_format(event, file.name)
+        if event["event"] in _HEADINGS:
+            return event
+        raise InputError(f"{file.name}: this trace lacks its first line, {_HEADINGS[0]}")
+    if line.startswith(OPENINGS):
+        flaw = "damaged" if line.endswith(b"\n") else "cut off"
+        raise InputError(f"{file.name}: this trace is {flaw} within its first line")
+    causes = [cause for signs, cause in _SIGNS.items() if line.startswith(signs)]
+    problem = causes[0] if causes else "is not a trace" if line else "is empty"
+    raise InputError(f"{file.name}: this file {problem}")
+
+
+def _events(file: BinaryIO) -> Iterator[dict[str, Any]]:
+    for number, line in enumerate(file, 2):
+        if (event := _parse(line)) is not None:
+            if event["event"] in _HEADINGS:
+                check_format(event, file.name)
+            yield event
+        elif line.strip() and line.endswith(b"\n"):
+            raise InputError(f"{file.name}:{number}: this line is damaged")
+        elif line.strip():
+            _log.warning("%s:%d: the trace is cut off within this line", file.name, number)
+            return  # The rest of it may be written by now.
+
+
+def _parse(line: bytes) -> dict[str, Any] | None:
+    try:
+        event = orjson.loads(line)
+    except ValueError:
+        return None
+    return event if type(event) is dict and type(event.get("event")) is str else None

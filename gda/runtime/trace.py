@@ -4,29 +4,23 @@ from __future__ import annotations
 
 import contextlib
 import errno
-import logging
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-import orjson
-
-from gda.cycle.events import Entry, Input, RunStarted
+from gda.cycle.events import Entry, Input, RunEnded
 from gda.errors import GdaError, InputError
+from gda.knowledge.values import Json
 from gda.runtime.archive import Archive
-from gda.runtime.records import record
-from gda.runtime.segments import SegmentStarted
+from gda.runtime.headings import Headings
+from gda.runtime.records import encode
 
 DEFAULT_LIMIT = 10**9
 LEAST_LIMIT = 10**4
 _SEGMENTS = 10
-_HEADINGS = 4
-"""A heading may take one part in so many of the limit, on top of its segment's share."""
 _STREAMS = ("/dev", "/dev/fd", "/proc/self/fd")
-
-_log = logging.getLogger("gda")
 
 
 @dataclass(frozen=True)
@@ -44,14 +38,16 @@ class Trace:
 class TraceFile:
     """A sink. The newest lines are at the path; an `Archive` has those that came before."""
 
-    def __init__(self, trace: Trace | str | Path) -> None:
+    def __init__(
+        self, trace: Trace | str | Path, checkpoint: Callable[[], Json] = lambda: None
+    ) -> None:
+        """`checkpoint` gives the cycle's state after the last entry so far, if it can just now."""
         trace = trace if isinstance(trace, Trace) else Trace(trace)
         self._path = path = Path(trace.path)
         if str(trace.path).endswith(("/", os.sep)):
             raise InputError(f"{trace.path}: this is a folder; name a file, such as run.jsonl")
         self._archive: Archive | None = None
-        self._started: Entry | None = None
-        self._segment, self._size, self._room = 1, 0, math.inf
+        self._size, self._room = 0, math.inf
         self._heading_size = 0
         try:
             with contextlib.ExitStack() as undo:
@@ -67,11 +63,12 @@ class TraceFile:
             # A full disk is no mistake of the user's, and a service should try again.
             kind = GdaError if error.errno in (errno.ENOSPC, errno.EDQUOT) else InputError
             raise kind(f"{path}: cannot write the trace: {error.strerror}") from None
+        self._headings = Headings(path, self._room, self._room * _SEGMENTS, checkpoint)
 
     def __call__(self, entries: Sequence[Entry]) -> None:
-        lines = _encode(entries)
+        lines = encode(entries)
         try:
-            if self._started and self._fits(lines):
+            if self._size and self._fits(lines):
                 self._write(lines)
             else:
                 for cycle in _cycles(entries):
@@ -84,6 +81,8 @@ class TraceFile:
             raise GdaError(f"{message}: {error.strerror}") from None
         except InputError as error:
             raise GdaError(f"the agent stopped, as it cannot write its trace: {error}") from None
+        if entries and not isinstance(entries[-1].event, RunEnded):
+            self._headings.prepare(self._size - self._heading_size + len(lines))
 
     def close(self) -> None:
         self._file.close()
@@ -91,46 +90,29 @@ class TraceFile:
             self._archive.close()
 
     def _fits(self, lines: bytearray) -> bool:
-        return self._size - self._heading_size + len(lines) <= self._room
+        has_room = self._size - self._heading_size + len(lines) <= self._room
+        return not lines or (has_room and not self._headings.is_ready)
 
     def _write_cycle(self, cycle: Sequence[Entry]) -> None:
         """An input and what followed from it are never parted."""
-        if self._started is None:
-            self._started = self._affordable(cycle[0])
-            self._open_with(self._started, _encode(cycle[1:]))
-        elif self._fits(lines := _encode(cycle)):
+        if not self._size:
+            self._open_with(self._headings.first(cycle[0]), encode(cycle[1:]))
+        elif self._fits(lines := encode(cycle)):
             self._write(lines)
         else:
             assert self._archive
             self._file.close()
             previous = self._archive.set_aside()
             self._file = self._archive.path.open("ab", buffering=0)
-            self._segment, self._size = self._segment + 1, 0
-            self._open_with(self._heading(self._started, cycle[0], previous), lines)
+            self._size = 0
+            self._open_with(self._headings.next(cycle[0], previous), lines)
 
     def _open_with(self, heading: Entry, lines: bytearray) -> None:
-        opening = _encode([heading])
+        opening = encode([heading])
         self._heading_size = len(opening)
         if self._archive:
             self._archive.make_room(len(opening) + max(self._room, len(lines)))
         self._write(opening + lines)
-
-    def _affordable(self, started: Entry) -> Entry:
-        run = started.event
-        assert isinstance(run, RunStarted)
-        size = len(_encode([started]))
-        if run.sources is None or size * _HEADINGS <= self._room * _SEGMENTS:
-            return started
-        said = "%s: the limit leaves no room for the knowledge; to replay, it must be over %d kB"
-        _log.warning(said, self._path, size * _HEADINGS // 1000 + 1)
-        return started._replace(event=replace(run, sources=None, learned=None))
-
-    def _heading(self, started: Entry, first: Entry, previous: str | None) -> Entry:
-        run = started.event
-        assert isinstance(run, RunStarted)
-        place = run.name, run.run, self._segment, previous, started.time
-        heading = SegmentStarted(*place, run.knowledge, run.settings, sources=run.sources)
-        return Entry(first.seq, first.time, None, heading)
 
     def _write(self, lines: bytearray) -> None:
         pending = memoryview(lines)
@@ -144,14 +126,6 @@ def _is_stream(path: Path) -> bool:
     return os.path.dirname(os.path.abspath(path)) in _STREAMS or (
         path.exists() and not path.is_file()
     )
-
-
-def _encode(entries: Iterable[Entry]) -> bytearray:
-    # Each line is copied and let go at once, as orjson gives even a short one kilobytes.
-    lines = bytearray()
-    for entry in entries:
-        lines += orjson.dumps(record(entry), repr, orjson.OPT_APPEND_NEWLINE)
-    return lines
 
 
 def _cycles(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
-from functools import reduce
-from typing import NamedTuple, cast
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import cached_property, reduce
+from typing import Any, NamedTuple, cast
 
 from gda.cycle.abduction.dynamics import Dynamics
 from gda.cycle.abduction.history import Conflict, Hypothesis, Occurrence, Turn
@@ -37,7 +37,10 @@ class Replay:
         """Facts that had been read or set before the first turn, and so cannot be assumed."""
         self.nodes = 0.0
         self._start = 0
-        self._matches = remembered(self._match)
+
+    @cached_property
+    def _matches(self) -> Callable[..., Any]:
+        return remembered(self._match)
 
     def adopt(self, hypothesis: Hypothesis) -> None:
         if hypothesis.assumed != self.hypothesis.assumed or not self.played:

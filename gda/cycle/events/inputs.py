@@ -30,6 +30,8 @@ class RunStarted(Input):
     """The knowledge itself, if the trace is written or published."""
     learned: dict[str, Json] | None = None
     """What each learner knew at the start, if the trace is written."""
+    checkpoint: dict[str, Json] | None = None
+    """The cycle's whole state, if its learners come straight from an earlier run."""
 
     def tell(self) -> Line | None:
         places = ", ".join(self.elsewhere or ())

@@ -155,7 +155,7 @@ class Recipe:
 
     def _completer(self, wanted: set[str], parts: list[Node], typed: set[str]) -> Matcher:
         """From the method's parameters to the same with those `wanted` filled in."""
-        return _Completer(self._vocabulary, self._sizes, self._types, wanted, parts, typed).match
+        return _Completer(self._vocabulary, self._sizes, self._types, wanted, parts, typed)
 
     def matcher(self, head: tuple[Node | None, ...]) -> Matcher:
         """From values for the terms of `head` to the bindings under which the method applies."""
@@ -196,7 +196,7 @@ class _Completer:
     parts: list[Node]
     typed: set[str]
 
-    def match(self, state: State, args: Args) -> Iterable[Args]:
+    def __call__(self, state: State, args: Args) -> Iterable[Args]:
         return self._compiled(state, args)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Gives a new cycle the state that `saving` wrote. No constructor that it names is called."""
+"""Gives a new cycle the state that `saving` wrote. A checkpoint can name no function."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ class _Reader:
     def _pair(self, cycle: Cycle) -> None:
         """What the new cycle has already is used again, since its functions refer to that."""
         pairs: list[tuple[Json, Any]] = [({"@": 0}, cycle)]
-        taken = {id(thing) for thing in self._knowledge}
+        taken: set[int] = set()
         for value, thing in pairs:
             if isinstance(value, list) and isinstance(thing, tuple):
                 pairs += zip(value, thing, strict=False)
@@ -71,8 +71,7 @@ class _Reader:
             form, *rest = self._nodes[place := value["@"]]
             if form == "supplied" and thing is not None:
                 self._made[place] = thing
-            elif form == "method":
-                pairs.append((rest[0], getattr(thing, "__self__", None)))
+                pairs.append((rest[1], getattr(thing, "__self__", None)))
             elif form == "object" and rest[0] == kinds.name_of(type(thing)):  # type: ignore[arg-type]
                 pairs += _side_by_side(thing, *rest[1:3])
                 if ":" in rest[0] and _has_identity(type(thing)) and id(thing) not in taken:
@@ -97,11 +96,6 @@ class _Reader:
                 return int(text, 16)
             case "known", way:
                 return follow(self._knowledge, way)
-            case "class", name:
-                return kinds.kind_named(name)
-            case "method", owner, name if not name.startswith("__"):
-                if ":" in (kinds.name_of(type(thing := self._value(owner))) or ""):  # type: ignore[arg-type]
-                    return getattr(type(thing), name).__get__(thing)
             case "object", name, own, items, extra:
                 return self._object(place, kinds.kind_named(name), own, items, extra)
         raise LookupError(f"it lacks {str(self._nodes[place][1])[:100]}")
@@ -129,7 +123,7 @@ class _Reader:
             for key, part in zip(*items, strict=True):
                 thing[self._value(key)] = self._value(part)
             if isinstance(thing, defaultdict):
-                thing.default_factory = self._value(extra)
+                thing.default_factory = kinds.kind_named(extra)
         elif isinstance(thing, deque):
             deque.__init__(thing, map(self._value, items), extra)
         elif isinstance(thing, list | set):
@@ -138,7 +132,7 @@ class _Reader:
             thing.setstate(self._value(extra))
 
 
-def _has_identity(kind: type) -> bool:
+def _has_identity(kind: Any) -> bool:
     return kind.__hash__ in (None, object.__hash__)
 
 

@@ -44,7 +44,10 @@ def save(cycle: Cycle, knowledge: Sequence[object]) -> dict[str, Json] | None:
         nodes = _Writer(Landmarks(knowledge)).nodes(cycle)
     except _Busy:
         return None
-    return {"edition": edition(), "state": b64encode(zlib.compress(orjson.dumps(nodes), 1)).decode()}
+    return {
+        "edition": edition(),
+        "state": b64encode(zlib.compress(orjson.dumps(nodes), 1)).decode(),
+    }
 
 
 class _Writer:
@@ -83,22 +86,22 @@ class _Writer:
             return "int", hex(thing)
         if way := self._landmarks.way_to(thing):
             return "known", way
-        if isinstance(thing, type) and kinds.name_of(thing):
-            return "class", kinds.name_of(thing)
-        if kind is MethodType and kinds.name_of(type(thing.__self__)):  # type: ignore[arg-type]
-            return "method", self._value(thing.__self__), thing.__name__
-        if name := kinds.name_of(kind):  # type: ignore[arg-type]
+        if kind is MethodType:
+            return "supplied", thing.__qualname__, self._value(thing.__self__)
+        has_code = isinstance(thing, defaultdict) and not isinstance(thing.default_factory, type)
+        if (name := kinds.name_of(kind)) and not has_code:  # type: ignore[arg-type]
             own = {key: self._value(part) for key, part in _attributes(thing, name).items()}
             return "object", name, own, *self._contents(thing)
         if isinstance(thing, Iterator) and kind.__module__ in ("builtins", "itertools"):
             raise _Busy
-        return "supplied", getattr(thing, "__qualname__", kind.__qualname__)
+        return "supplied", getattr(thing, "__qualname__", kind.__qualname__), None
 
     def _contents(self, thing: object) -> tuple[Json, ...]:
         """Its items, and what it has to be made with."""
         if isinstance(thing, kinds.MAPPINGS):
             factory = thing.default_factory if isinstance(thing, defaultdict) else None
-            return (self._values(thing.keys()), self._values(thing.values())), self._value(factory)
+            made = kinds.name_of(factory) if isinstance(factory, type) else None
+            return (self._values(thing.keys()), self._values(thing.values())), made
         if isinstance(thing, kinds.SEQUENCES):
             return self._values(thing), thing.maxlen if isinstance(thing, deque) else None
         return None, thing.getstate() if isinstance(thing, Random) else None
