@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gda.expectations.order import partial_order
     from gda.inference.effort import Impossible, NoAnswer, TooHard
     from gda.inspector.why import why
+    from gda.inspector.replaying.replay import replay
     from gda.planners.plan import NoPlan, Plan
     from gda.runtime.broker import Broker
     from gda.runtime.functions import ActionFailed, Robot
@@ -59,6 +60,7 @@ __all__ = [
     "partial_order",
     "plan",
     "read_trace",
+    "replay",
     "serve",
     "verify",
     "why",
@@ -82,6 +84,7 @@ _HOMES = {
     "expectations.order": ("partial_order",),
     "inference.effort": ("Impossible", "NoAnswer", "TooHard"),
     "inspector.why": ("why",),
+    "inspector.replaying.replay": ("replay",),
     "planners.plan": ("NoPlan", "Plan"),
     "runtime.broker": ("Broker",),
     "runtime.functions": ("ActionFailed", "Robot"),

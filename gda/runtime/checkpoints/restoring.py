@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import zlib
 from base64 import b64decode
 from collections import defaultdict, deque
@@ -22,6 +23,7 @@ from gda.runtime.checkpoints.landmarks import follow
 from gda.runtime.checkpoints.saving import edition
 
 _MOST_BYTES = 2**28
+_NUMERIC = re.compile(r"[<>|][biuf][1248]")
 _DAMAGE = LookupError, TypeError, ValueError, AttributeError, ImportError, RuntimeError, zlib.error
 
 
@@ -96,6 +98,11 @@ class _Reader:
                 return int(text, 16)
             case "known", way:
                 return follow(self._knowledge, way)
+            case "numbers", str(dtype), shape, text if _NUMERIC.fullmatch(dtype):
+                import numpy as np
+
+                numbers = np.frombuffer(b64decode(text), dtype)
+                return numbers[0] if shape is None else numbers.reshape(shape).copy()
             case "object", name, own, items, extra:
                 return self._object(place, kinds.kind_named(name), own, items, extra)
         raise LookupError(f"it lacks {str(self._nodes[place][1])[:100]}")

@@ -80,12 +80,15 @@ class _Writer:
 
     def _node(self, thing: Any) -> Json:
         kind = type(thing)
-        if isinstance(thing, float):
-            return "float", repr(float(thing))
+        if kind is float:
+            return "float", repr(thing)
         if kind is int:
             return "int", hex(thing)
         if way := self._landmarks.way_to(thing):
             return "known", way
+        if kind.__module__ == "numpy" and hasattr(thing, "dtype"):
+            shape = thing.shape if kind.__name__ == "ndarray" else None
+            return "numbers", thing.dtype.str, shape, b64encode(thing.tobytes()).decode()
         if kind is MethodType:
             return "supplied", thing.__qualname__, self._value(thing.__self__)
         has_code = isinstance(thing, defaultdict) and not isinstance(thing.default_factory, type)
