@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from gda.errors import BrokerError, GdaError, InputError
     from gda.expectations.order import partial_order
     from gda.inference.effort import Impossible, NoAnswer, TooHard
-    from gda.inspector.why import why
     from gda.inspector.replaying.replay import replay
+    from gda.inspector.why import why
     from gda.planners.plan import NoPlan, Plan
     from gda.runtime.broker import Broker
     from gda.runtime.functions import ActionFailed, Robot

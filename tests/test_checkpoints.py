@@ -45,10 +45,10 @@ def test_a_cycle_goes_on_from_a_checkpoint_exactly_as_it_did(name, learning):
 
 
 def test_rotation_changes_no_decision_and_what_is_left_replays():
-    knowledge = gda.load("greenhouse")
-    record(knowledge, gda.Trace("run.jsonl", 200_000), duration=3 * 86400)
+    knowledge = gda.load("quarry")
+    record(knowledge, gda.Trace("run.jsonl", 200_000))
     heading, *kept = gda.read_trace("run.jsonl")
-    untraced = json.loads(json.dumps(Run(knowledge, duration=3 * 86400).trace))
+    untraced = json.loads(json.dumps(Run(knowledge).trace))
     assert heading["event"] == "segment-started"
     assert kept == untraced[-len(kept) :]
     assert sum(file.stat().st_size for file in Path().glob("run*.jsonl")) <= 200_000
