@@ -111,6 +111,7 @@ def test_a_trace_cut_within_a_line_opens_up_to_there_and_says_so(recorded, tmp_p
         (lambda d: b"", "is empty"),
         (lambda d: b"name: courier\n", "is not a trace"),
         (lambda d: b'{"a": 1}\n', "is not a trace"),
+        (lambda d: d.replace(b"\n", b"\r"), "end in CR alone"),
         (lambda d: d[:50], "cut off within its first line"),
         (lambda d: d.decode().encode("utf-16"), "UTF-16"),
         (lambda d: d.replace(b'"format":', b'"format":9', 1), "has format 9.*upgrade gda"),

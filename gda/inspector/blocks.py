@@ -106,13 +106,15 @@ class Block:
         starts, ends = self.starts[far], self.ends[far]
         base = starts.item(0)
         data = self.shelf.read(self.offset + base, ends.item(-1) - base)
+        if not all(map(data.__contains__, needles)):
+            return
         starts, ends = starts - base, ends - base
-        for needle in needles if len(far) > _MANY else ():
+        for needle in needles:
+            if len(starts) <= _MANY:
+                break
             hits = np.array([found.start() for found in re.finditer(re.escape(needle), data)])
             has_it = hits.searchsorted(starts) < hits.searchsorted(ends)
             starts, ends = starts[has_it], ends[has_it]
-            if not len(starts):
-                return
         for start, end in zip(starts.tolist()[::step], ends.tolist()[::step], strict=True):
             line = data[start:end]
             if not needles or all(map(line.__contains__, needles)):

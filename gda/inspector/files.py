@@ -12,7 +12,7 @@ from pathlib import Path
 
 from gda.cycle.events import TRACE_FORMAT
 from gda.errors import InputError
-from gda.inspector.blocks import BLOCK, Block, Record, Shelf, encode, parse
+from gda.inspector.blocks import BLOCK, OPENING, Block, Record, Shelf, encode, parse
 
 LONGEST = 1 << 27
 # Whether it is on one line or indented over many, an event starts with a brace at the margin.
@@ -90,10 +90,18 @@ class Segment:
                 return event
         if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise InputError(f"{self.path}: this file is in UTF-16; save it as UTF-8")
-        if start.startswith(b'{"event":') and self.cut:
-            raise InputError(f"{self.path}: this trace is cut off within its first line")
-        problem = "is not a trace, which has a JSON object a line" if start else "is empty"
-        raise InputError(f"{self.path}: this file {problem}")
+        if not start:
+            problem = "this file is empty"
+        elif not start.startswith(b"{"):
+            problem = "this file is not a trace, which has one JSON object on each line"
+        elif self.cut == 1 and b"}\r{" in self.shelf.read(0, BLOCK):
+            problem = "its lines end in CR alone; save it with LF"
+        elif self.cut == 1 and start.startswith(OPENING):
+            problem = "this trace is cut off within its first line"
+        else:
+            problem = "this file is not a trace: line 1 is no JSON with event, seq and time"
+            problem += " as a text, a whole number and a number"
+        raise InputError(f"{self.path}: {problem}")
 
     def _whole(self) -> bytes:
         """About a block of whole events."""

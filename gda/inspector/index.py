@@ -92,13 +92,13 @@ class Index:
         exclusive; `since` and `until` are times as the trace has them, and inclusive.
         """
         having = having or {}
-        needles = [
-            orjson.dumps({name: value})[1:-1]
+        needles = [_quoted(text)[1:-1]] if text else []
+        needles += [
+            _quoted(name) + b":" + (_quoted(value) if type(value) is str else b"%d" % value)
             for name, value in having.items()
             if type(value) in (str, int)
         ]
         needles += [_quoted(whole) for whole in (goal, word) if whole is not None]
-        needles += [_quoted(text)[1:-1]] if text else []
         spans = self._spans(after, before, since, until)
         for block, rows in reversed(spans) if backward else spans:
             for event in block.select(rows, kinds, needles, backward):

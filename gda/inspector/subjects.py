@@ -13,7 +13,7 @@ from gda.inspector.blocks import Record
 from gda.inspector.index import Index
 from gda.knowledge.values import words
 
-_SAMPLE = 5000
+_SAMPLE = 2500
 _GOALS = *history.CHANGES, "goal-refused"
 
 
@@ -27,11 +27,12 @@ class View:
     before: int | None = None
 
     def latest(
-        self, *kinds: str, word: str | None = None, text: str | None = None
+        self, *kinds: str, word: str | None = None, text: str | None = None, **having: str
     ) -> Iterator[Record]:
         return self.index.select(
             *kinds,
             goal=self.goal,
+            having=having,
             word=word,
             text=text,
             after=self.after,
@@ -78,10 +79,10 @@ def _goals(view: View, name: str) -> Iterator[tuple[str, Record]]:
 
 def _actions(view: View, name: str) -> Iterator[tuple[str, Record]]:
     action, *args = name.split(" ")
-    kind = "wait-started" if name == "wait" else "action-dispatched"
     # The search is quick if a rare word narrows it, and a number is written in too many ways.
     rarest = next((arg for arg in reversed(args) if arg[:1].isalpha()), None)
-    for command in view.latest(kind, word=None if name == "wait" else action, text=rarest):
+    commands = view.latest("action-dispatched", text=rarest, action=action)
+    for command in view.latest("wait-started") if name == "wait" else commands:
         if is_called(step := history.step_of(command), name):
             yield step, command
 
@@ -92,7 +93,7 @@ def _facts(view: View, name: str) -> Iterator[tuple[str, Record]]:
 
 
 def _explanations(view: View, name: str) -> Iterator[tuple[str, Record]]:
-    found = view.latest("explained", word=name.partition(" ")[0])
+    found = view.latest("explained", explanation=name.partition(" ")[0])
     named = ((words(event["explanation"], event["args"]), event) for event in found)
     return islice((pair for pair in named if is_called(pair[0], name)), 1)
 
@@ -127,7 +128,7 @@ def similar(index: Index, what: str, more: Iterable[str] = ()) -> str:
     names += (words(e["explanation"], e["args"]) for e in _sample(index, "explained"))
     for report in _sample(index, *history.NEWS):
         names += report.get("facts") or ()
-    whole = list(dict.fromkeys(names))[: 4 * _SAMPLE]
+    whole = list(dict.fromkeys(names))[: 8 * _SAMPLE]
     choices = {name.casefold(): name for name in [*(n.partition(" ")[0] for n in whole), *whole]}
     starts = {folded[: len(what) + 1]: name for folded, name in choices.items()}
     near = _near(what, choices) or _near(what, starts)

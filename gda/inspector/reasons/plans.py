@@ -74,7 +74,7 @@ def of_choice(index: Index, goal: str, before: int) -> Reasons:
 
 
 def of_plan(index: Index, event: Record, replaced: Collection[str] = ()) -> Reasons:
-    """Why the goal needed a plan, or another one; if some steps are `replaced`, what broke those."""
+    """Why the goal needed a plan, or another; if some steps are `replaced`, what broke those."""
     goal, seq = event["goal"], event["seq"]
     raised = origin(index, goal, seq)
     yield Reason(raised)
