@@ -1,6 +1,7 @@
 """The index against `read_trace` and plain filters over a list."""
 
 import asyncio
+import gzip
 import json
 import random
 from collections import Counter
@@ -112,6 +113,7 @@ def test_a_trace_cut_within_a_line_opens_up_to_there_and_says_so(recorded, tmp_p
         (lambda d: b"name: courier\n", "is not a trace"),
         (lambda d: b'{"a": 1}\n', "is not a trace"),
         (lambda d: d.replace(b"\n", b"\r"), "end in CR alone"),
+        (gzip.compress, "is compressed"),
         (lambda d: d[:50], "cut off within its first line"),
         (lambda d: d.decode().encode("utf-16"), "UTF-16"),
         (lambda d: d.replace(b'"format":', b'"format":9', 1), "has format 9.*upgrade gda"),
@@ -138,7 +140,7 @@ def test_a_growing_file_is_followed_through_half_written_lines(recorded, tmp_pat
 
 def test_segments_read_as_one_run_even_if_they_come_later(tmp_path):
     path = tmp_path / "run.jsonl"
-    asyncio.run(gda.Agent(gda.load("warehouse")).run(trace=gda.Trace(path, limit=400_000)))
+    asyncio.run(gda.Agent(gda.load("warehouse")).run(trace=gda.Trace(path, limit=800_000)))
     events = list(gda.read_trace(path))
     assert list(TraceIndex(path).select()) == events
     first = tmp_path / "run.1.jsonl"

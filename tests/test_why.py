@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from functools import cache
+from itertools import pairwise
 
 import pytest
 from click.testing import CliRunner
@@ -240,3 +241,14 @@ def test_following_tells_what_is_written_later(trace, tmp_path, arguments, await
         child.stdout.read()
     assert (child.returncode, awaited in said[-1]) == (0, True)
     assert arguments or len(set(said)) == len(said)
+
+
+def test_a_goal_that_a_learner_chose_is_shown_with_that_choice(trace):
+    events = list(gda.read_trace(trace("domination-learning")))
+    choice, raised = next(
+        (one, other)
+        for one, other in pairwise(events)
+        if one.get("what") == "goal" and one["by"] != "default" and other["event"] == "goal-raised"
+    )
+    answer = gda.why(trace("domination-learning"), raised["seq"])
+    assert [link.event for link in answer.links[-2:]] == [choice, raised]

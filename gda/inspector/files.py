@@ -10,11 +10,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from gda.cycle.events import TRACE_FORMAT
 from gda.errors import InputError
 from gda.inspector.blocks import BLOCK, OPENING, Block, Record, Shelf, encode, parse
+from gda.runtime.segments import LONGEST, check_format, follows, previous_of
 
-LONGEST = 1 << 27
 # Whether it is on one line or indented over many, an event starts with a brace at the margin.
 _EVENTS = re.compile(rb"(?m)^(?=\{)")
 
@@ -27,14 +26,6 @@ def shelve(shelf: Shelf, lines: bytes) -> Block:
     offset = shelf.file.seek(0, os.SEEK_END)
     shelf.file.write(lines)
     return Block(shelf, offset, lines)
-
-
-def check_format(heading: Record, name: str) -> None:
-    if (found := heading.get("format", 1)) not in range(1, TRACE_FORMAT + 1):
-        raise InputError(
-            f"{name}: this trace has format {found!r:.20}, and this gda reads up to format "
-            f"{TRACE_FORMAT}; upgrade gda"
-        )
 
 
 class Segment:
@@ -62,14 +53,9 @@ class Segment:
 
     def earlier(self) -> Segment | None:
         """The segment before, if it is still there."""
-        later, name = self.heading, self.heading.get("previous")
-        if later["event"] != "segment-started" or not isinstance(name, str):
-            return None
-        if not os.path.isfile(path := self.path.resolve().parent / Path(name).name):
-            return None
-        found = Segment(path)
-        same = all(found.heading.get(key) == later.get(key) for key in ("name", "run"))
-        return found if same and found.heading.get("segment", 1) + 1 == later["segment"] else None
+        path = previous_of(self.path, self.heading)
+        found = Segment(path) if path and os.path.isfile(path) else None
+        return found if found and follows(self.heading, found.heading) else None
 
     def blocks(self) -> Iterator[Block]:
         """Of what has been written since the last call."""
@@ -89,12 +75,14 @@ class Segment:
             if event := parse(first):
                 return event
         if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise InputError(f"{self.path}: this file is in UTF-16; save it as UTF-8")
-        if not start:
+            problem = "this file is in UTF-16; save it as UTF-8"
+        elif start.startswith(b"\x1f\x8b"):
+            problem = "this file is compressed; unpack it"
+        elif not start:
             problem = "this file is empty"
         elif not start.startswith(b"{"):
             problem = "this file is not a trace, which has one JSON object on each line"
-        elif self.cut == 1 and b"}\r{" in self.shelf.read(0, BLOCK):
+        elif self.cut == 1 and b"}\r{" in self.shelf.read(0, 1 << 20):
             problem = "its lines end in CR alone; save it with LF"
         elif self.cut == 1 and start.startswith(OPENING):
             problem = "this trace is cut off within its first line"

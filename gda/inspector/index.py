@@ -13,7 +13,7 @@ import orjson
 from numpy.typing import NDArray
 
 from gda.inspector.blocks import Block, Record, key
-from gda.inspector.files import check_format
+from gda.runtime.segments import check_format
 
 _SEQ, _TIME = itemgetter("seq"), itemgetter("time")
 

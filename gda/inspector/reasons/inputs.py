@@ -29,6 +29,7 @@ _ROUTINE = frozenset(
         *("query-sent", "readings-chosen", "plan-kept"),
     }
 )
+_LEARNED = {"goal-raised": "goal", "explained": "explanation"}
 _OF_ITS_GOAL = "plan-kept", "goal-activated", "goal-resumed", "action-dispatched", "wait-started"
 
 
@@ -36,6 +37,12 @@ def of_any(index: Index, event: Record) -> Reasons:
     """The nearest cause that is worth telling, and the reports of the facts that it quotes."""
     if event["event"] == "goal-raised" and event["source"] in ("file", "schedule"):
         return
+    if event["event"] in _LEARNED and event["cause"]:
+        having = {"what": _LEARNED[event["event"]], "cause": event["cause"]}
+        choice = index.last(
+            "option-chosen", having=having, after=event["cause"], before=event["seq"]
+        )
+        yield Reason(choice if choice and not is_default(choice) else None, followed=False)
     facts = _facts_behind(event)
     reports = [Reason(history.onset(index, f, event["seq"]), (f,)) for f in facts[:MOST]]
     yield from reports
