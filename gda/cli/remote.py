@@ -38,16 +38,21 @@ def options(command: _F) -> _F:
     return command
 
 
-def talk(
-    broker: str, agent: str | None, conversation: Callable[["Operator"], Awaitable[dict[str, Any]]]
-) -> dict[str, Any]:
+def check_name(agent: str | None) -> None:
     from gda.errors import InputError
     from gda.knowledge.words import is_name
-    from gda.runtime.broker import Broker
-    from gda.runtime.operator import NoAnswer, operate
 
     if agent is not None and not is_name(agent):
         raise InputError(f"'{agent}' cannot be an agent's name: use the 'name' in its file")
+
+
+def talk(
+    broker: str, agent: str | None, conversation: Callable[["Operator"], Awaitable[dict[str, Any]]]
+) -> dict[str, Any]:
+    from gda.runtime.broker import Broker
+    from gda.runtime.operator import NoAnswer, operate
+
+    check_name(agent)
 
     async def converse() -> dict[str, Any]:
         async with operate(Broker(broker), agent) as operator:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from gda.cycle import events
 from gda.cycle.beliefs import Beliefs
@@ -17,7 +18,7 @@ from gda.learning.episodes import Moment
 
 
 def recollect(model: Model, entries: Iterable[Entry]) -> Iterator[Moment]:
-    recollection, step = _Recollection(model), list[Entry]()
+    recollection, step = Recollection(model), list[Entry]()
     for entry in entries:
         if step and isinstance(entry.event, events.Input | events.RunEnded):
             yield step, recollection.take(step)
@@ -27,10 +28,11 @@ def recollect(model: Model, entries: Iterable[Entry]) -> Iterator[Moment]:
         yield step, recollection.take(step)
 
 
-class _Recollection:
-    def __init__(self, model: Model) -> None:
+class Recollection:
+    def __init__(self, model: Model, opening: State | None = None) -> None:
         self._model, self._out = model, Output()
-        self._beliefs = Beliefs(model, self._out)
+        self._beliefs = Beliefs(replace(model, initial=opening) if opening else model, self._out)
+        self.state = self._beliefs.state
         self._running: dict[str, tuple[dict[Fact, Value], int]] = {}
         self._in_doubt: dict[str, dict[Fact, Value]] = {}
 

@@ -92,7 +92,7 @@ class Operator:
 @asynccontextmanager
 async def operate(broker: Broker, name: str | None) -> AsyncIterator[Operator]:
     """Without a name, it talks to the only agent that is online."""
-    name = name or await _only_agent(broker)
+    name = name or await only_agent(broker)
     link = _Link(broker, name, ["agent", "goal-status", "goals", "mode"], None)
     try:
         await link.open()
@@ -101,7 +101,7 @@ async def operate(broker: Broker, name: str | None) -> AsyncIterator[Operator]:
         await link.close()
 
 
-async def _only_agent(broker: Broker) -> str:
+async def only_agent(broker: Broker) -> str:
     link, online = MqttTransport(broker, "+", ["agent"], None), set()
     try:
         await link.open()
