@@ -119,8 +119,8 @@ def test_the_keyboard_alone_leads_there_too(show, traces):
         return page.locator("#" + page.locator(":focus").get_attribute("aria-activedescendant"))
 
     tab_to("Events")
-    for _ in range(11):
-        page.keyboard.press("ArrowDown")
+    for key in "PageDown", "ArrowDown":
+        page.keyboard.press(key)
         drawn(page)
     assert page.input_value("#number") == str(seq_of(trace, action="report"))
     tab_to("Causes")
@@ -141,10 +141,10 @@ def test_the_keyboard_alone_leads_there_too(show, traces):
 def test_a_range_shows_what_the_whole_trace_does(show, traces):
     """It begins in mid-plan, with one goal suspended and many waiting."""
     trace = traces("ranger")
-    suspended = [e for e in gda.read_trace(trace) if e["event"] == "goal-suspended"][-1]
-    resumed = TraceIndex(trace).last("goal-resumed", goal=suspended["goal"])["seq"]
-    first, seen = suspended["seq"] + 1, []
-    assert resumed > first
+    index = TraceIndex(trace)
+    resumed = index.last("goal-resumed", goal="social d7")["seq"]
+    first, seen = index.last("result-received", before=resumed)["seq"], []
+    assert index.last("goal-suspended", goal="social d7", before=resumed)["seq"] < first
     for how in ("served",), ("exported", first, resumed + 5):
         page = show(trace, *how)
         seen.append([texts(go_to(page, seq), VIEWS) for seq in (first, resumed)])
@@ -213,7 +213,7 @@ def test_a_live_agent_is_followed_from_its_start_or_joined_later(page, processes
     expect(page.locator("#notices")).to_contain_text("The start of the run is missing")
 
     page.goto(address)
-    expect(page.locator("#goals .state")).to_have_text(["achieved", "achieved"])
+    expect(page.locator("#goals .lane:has-text('deliver-sample') .state")).to_have_text("achieved")
     page.click("#events .event:has(.tag:text-is('do')):has-text('report hall')")
     expect(page.locator("[aria-label=Causes] .link").first).to_contain_text("blocked hall is true")
     for process in early, late:

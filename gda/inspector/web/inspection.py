@@ -110,9 +110,10 @@ class Inspection:
 
     def _mind(self, given: Model | None) -> tuple[Mind, Model | None]:
         reason = "the start of the run is missing"
-        if self._index.heading.get("event") == "run-started" and "stored" not in self._index.heading:
+        heading = self._index.heading
+        if heading.get("event") == "run-started" and "stored" not in heading:
             try:
-                model = knowledge_of(self._index.heading).model
+                model = knowledge_of(heading).model
                 return Modelled(model, model.initial), model
             except InputError as error:
                 reason = str(error)

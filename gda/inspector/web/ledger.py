@@ -74,7 +74,7 @@ class Ledger:
         )
         base = next(n for n in range(start, -1, -1) if pages[n].snapshot)
         facts: Facts = _unpack(pages[base].snapshot or b"")
-        changes, expected = [], {}
+        changes, expected = list[Any](), dict[str, Json]()
         for number in range(base, end + 1):
             is_open = number == len(self._packed)
             rows, foreseen = (

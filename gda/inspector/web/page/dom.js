@@ -45,7 +45,9 @@ export function reveal(node) {
   if (!box) return;
   const [outer, inner] = [box.getBoundingClientRect(), node.getBoundingClientRect()];
   const covered = box.querySelector(".about, .axis")?.offsetHeight ?? 0;
-  if (inner.top < outer.top + covered || inner.bottom > outer.bottom - 4) {
-    box.scrollTop += inner.top - outer.top - (outer.height + covered - inner.height) / 2;
+  if (inner.top < outer.top + covered || inner.bottom > outer.bottom) {
+    const spare = Math.max(0, outer.height - covered - inner.height);
+    // The last of a list goes to the bottom, since what led up to it is above.
+    box.scrollTop += inner.top - outer.top - covered - (node.nextSibling ? spare / 2 : spare);
   }
 }

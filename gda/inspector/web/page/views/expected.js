@@ -55,17 +55,18 @@ export function expected(select) {
       chain.findLast((event) => isSurprise(event) && event.seq <= chosen.seq) ??
       stretch.events.findLast((event) => isSurprise(event) && event.seq <= chosen.seq);
     const command = past.commands.findLast(({ sent }) => sent.seq <= chosen.seq);
-    const heading = (event, ...words) => {
+    const heading = (event, words, after) => {
       const onclick = () => (body.focus(), select(event.seq));
       const when = h("button.jump", { onclick }, `at ${elapsed(event.time - status.began)}`);
-      return h("h3", words, " ", when);
+      return h("h3", words, " ", when, h("span.faint", after));
     };
-    const outcome = command?.ended?.fields.status ?? "no result yet";
+    const { sent, ended } = command ?? {};
+    const outcome = ended ? `, then ${ended.fields.status}` : ", with no result yet";
     const parts = [
       latest && [heading(latest, "Surprise"), surprise(latest)],
-      command && [heading(command.sent, `${command.sent.text}: ${outcome}`), effects(command, moment)],
+      command && [heading(sent, sent.text, outcome), effects(command, moment)],
     ];
-    const matters = latest && (latest.seq > (command?.sent.seq ?? 0) || chain.some(isSurprise));
+    const matters = latest && (latest.seq > (sent?.seq ?? 0) || chain.some(isSurprise));
     put(body, matters ? parts : parts.reverse(), !latest && !command && note("Nothing so far."));
   }
 

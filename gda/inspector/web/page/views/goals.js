@@ -4,7 +4,7 @@ import { h, note, put } from "../dom.js";
 import { ENDS, changeAt } from "../history.js";
 import { elapsed } from "../words.js";
 
-const MOST_ROWS = 120;
+const [MOST_ROWS, GOALS_ACROSS] = [60, 20];
 const LEGEND = ["waiting", "active", "suspended", "blocked", "maintained", "achieved", "failed"];
 const STEPS = [0.01, 0.1, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 21600, 86400];
 
@@ -20,13 +20,12 @@ function turn({ changes }) {
 }
 
 export function goals(select) {
-  let moment;
-  let zoom = 1;
+  let moment, zoom, chosenZoom;
   const { list, draw: drawRows } = choices("Goals", select);
   const [axis, cursor, empty] = [h("div.axis"), h("div.cursor"), note("No goals here.")];
   const zoomer = (text, label, factor) => {
     const onclick = () => {
-      zoom = Math.max(1, Math.min(zoom * factor, 4096));
+      chosenZoom = Math.max(1, Math.min(zoom * factor, 4096));
       draw(moment);
     };
     return h("button", { "aria-label": label, title: label, onclick }, text);
@@ -35,6 +34,7 @@ export function goals(select) {
   function draw(now) {
     const { stretch, past, event: chosen, goal: current, status } = (moment = now);
     const [start, end] = [stretch.events[0].time, stretch.events.at(-1).time];
+    zoom = chosenZoom ?? Math.max(1, past.goals.length / GOALS_ACROSS);
     const width = (end - start || 1) / zoom;
     const from = Math.max(start, Math.min(chosen.time - width / 2, end - width));
     const share = (time) => Math.max(0, Math.min(1, (time - from) / width));

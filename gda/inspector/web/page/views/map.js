@@ -124,11 +124,11 @@ export function map() {
       map.isGrid ? [tiles, structure(map, world)] : [structure(map, world), tiles],
       line("trail", been.slice(-TRAIL).map(([, , name]) => at.get(name))),
       line("route", route(map, world, plan)),
-      robot && svg("circle", { class: "robot", cx: robot.x, cy: robot.y, r: 7 }),
+      robot && svg("circle", { class: "robot", cx: robot.x, cy: robot.y, r: 6 }),
       named.map(({ name, x, y }) => svg("text", { x, y: y + 20 }, name)),
     );
     const own = [
-      ["robot", ["circle", { class: "robot", r: 7 }]],
+      ["robot", ["circle", { class: "robot", r: 6 }]],
       ["plan", ["path", { class: "route", d: "M-10 0h20" }]],
     ];
     const keys = [...(map.position ? own : []), ...[...legend].sort()].map(([meaning, look]) => {
