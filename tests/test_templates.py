@@ -95,6 +95,13 @@ def test_no_step_may_break_an_invariant(always):
     assert texts(gda.plan(counter(steps, always=[always]))) == ["finish"]
 
 
+def test_two_files_cannot_both_define_a_template(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.yaml").write_text("templates: {t: {steps: [{if: fuel, do: []}]}}")
+    with pytest.raises(gda.InputError, match="'t' is already defined"):
+        gda.load(rocket.DOMAIN, tmp_path / "a.yaml", tmp_path / "b.yaml")
+
+
 def test_a_check_says_what_stopped_a_template():
     assert lint(counter("[finish]")) == []
     [warning] = lint(counter("[dim a, finish]"))
@@ -159,6 +166,7 @@ def test_the_agent_plans_by_template_again_after_a_surprise():
         ("{if: [aboard $c], do: fly $c}", 35, "$c is a crate, but a site belongs here"),
         ("{if: [at $c $s], do: fly $s, else: fly $s}", 48, "nothing gives $s a value"),
         ("{if: [$n > 1], do: fly s0}", 10, "nothing gives the number $n a value"),
+        ("{if: [" + "fuel, " * 101 + "], do: fly s0}", 10, "at most 100 conditions"),
         ("{repeat: []}", 9, "exactly one of"),
     ],
 )

@@ -42,15 +42,15 @@ def guarded(case: Case, known: Iterable[Precedence], model: Model) -> Case:
     condition, lines = case.choice.condition, []
     goal, variables = condition.parts[0], extended(model.vocabulary).variables
     assert isinstance(goal, Ref)
-    for _, earlier, column, shared in (p for p in known if p.later == goal.name):
+    for rule in (rule for rule in known if rule.later == goal.name):
         terms, params = [], dict[str, str]()
-        for i, (_, type_) in enumerate(variables[earlier].params):
-            if i == shared and column is not None:
-                terms.append(goal.args[column])
+        for i, (_, type_) in enumerate(variables[rule.earlier].params):
+            if i == rule.earlier_column and rule.column is not None:
+                terms.append(goal.args[rule.column])
             else:
                 params[name := fresh("any", condition.names, params)] = type_
                 terms.append(Param(name))
-        ref = Ref(earlier, tuple(terms))
+        ref = Ref(rule.earlier, tuple(terms))
         test = Quantified("exists", tuple(params.items()), ref, frozenset(params))
         lines.append(render(Op("not", (test if params else ref,)), {}))
     key = "while" if case.choice.loops else "if"

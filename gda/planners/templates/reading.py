@@ -15,6 +15,8 @@ from gda.planners.templates.program import Choice, Repeat, Statement, Template
 from gda.planners.templates.schema import StatementSpec, TemplateSpec
 from gda.planners.templates.words import extended
 
+MOST_CONDITIONS = 100
+
 
 def read_templates(
     specs: Mapping[str, TemplateSpec], document: Mapping[str, Any], model: Model
@@ -62,6 +64,8 @@ class _Reader(LineReader):
             raise self.error((*route, "params", name), said, key=True)
         scope = self.scope(outer.params + declared, open=True)
         parts = self.conditions(spec.if_ or spec.while_ or (), (*route, key), scope)
+        if len(parts) > MOST_CONDITIONS:
+            raise self.error((*route, key), f"at most {MOST_CONDITIONS} conditions are allowed")
         scope.open = False
         body = self._block(spec.do, (*route, "do"), scope)
         condition = Condition(self.vocabulary, scope.params, parts)
