@@ -5,10 +5,12 @@ from random import Random
 
 import pytest
 import yaml
+from click.testing import CliRunner
 
 import gda
 from gda.assembly.lint import lint
 from gda.assembly.planning import planner_for, wanted
+from gda.cli.plan import plan as plan_command
 from gda.experiments.problems import corridor, rocket
 from gda.experiments.rehearsal import rehearse
 from gda.knowledge.formulas import Condition
@@ -100,6 +102,12 @@ def test_two_files_cannot_both_define_a_template(tmp_path):
         (tmp_path / f"{name}.yaml").write_text("templates: {t: {steps: [{if: fuel, do: []}]}}")
     with pytest.raises(gda.InputError, match="'t' is already defined"):
         gda.load(rocket.DOMAIN, tmp_path / "a.yaml", tmp_path / "b.yaml")
+
+
+def test_the_command_plans_by_template_and_draws_it(tmp_path):
+    (path := tmp_path / "t.yaml").write_text(yaml.safe_dump(COUNTER | section("[light a, finish]")))
+    drawn = CliRunner().invoke(plan_command, [str(path), "--format", "mermaid"]).stdout
+    assert drawn.startswith("flowchart") and "template mine" in drawn and "light a" in drawn
 
 
 def test_a_check_says_what_stopped_a_template():

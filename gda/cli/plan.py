@@ -39,9 +39,10 @@ if TYPE_CHECKING:
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["text", "ipc", "order"], case_sensitive=False),
+    type=click.Choice(["text", "ipc", "order", "mermaid"], case_sensitive=False),
     default="text",
-    help="ipc is the planning competitions' format; order says which steps need which.",
+    help="ipc is the planning competitions' format; order says which steps need which;"
+    " mermaid draws the decomposition.",
 )
 @click.option("--tree", is_flag=True, help="Show the tasks and methods behind the steps.")
 @conventions.json_option
@@ -139,6 +140,10 @@ def _show(model: "Model", plans: "list[Plan]", form: str, as_json: bool, improve
         orders = list(partial_orders(plans, model.initial.copy()))
     if as_json and form in ("text", "order"):
         lines = []
+    elif form == "mermaid":
+        from gda.inspector.diagrams import tree
+
+        lines = [tree([row for plan in plans for row in plan.outline()])]
     elif orders:
         lines = [line for first, order in orders for line in order.lines(first)]
     else:

@@ -115,7 +115,8 @@ class Lifting:
 
     def _term(self, terms: _Terms, key: object, hint: str, type_: str) -> Node:
         if key not in terms:
-            terms[key] = self._names.new(hint, type_)
+            terms[key] = self._names.new(type_)
+        self._names.call(terms[key], hint)
         self._names.narrow(terms[key], type_)
         return terms[key]
 

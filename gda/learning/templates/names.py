@@ -13,18 +13,24 @@ class Names:
     vocabulary: Vocabulary
     types: dict[str, str] = field(default_factory=dict)
     same: dict[str, Node] = field(default_factory=dict)
+    hints: dict[str, str] = field(default_factory=dict)
+    """What the actions call them."""
 
     def copy(self) -> Names:
-        return Names(self.vocabulary, self.types.copy(), self.same.copy())
+        return Names(self.vocabulary, self.types.copy(), self.same.copy(), self.hints.copy())
 
-    def new(self, hint: str, type_: str) -> Param:
-        name = f"{hint.partition('#')[0]}#{len(self.types)}"
+    def new(self, type_: str) -> Param:
+        name = f"#{len(self.types)}"
         self.types[name] = type_
         return Param(name)
 
     def hint(self, name: str) -> str:
         """What to call it for a reader."""
-        return name.partition("#")[0] if self.types[name] == OBJECT else self.types[name]
+        return self.hints.get(name, OBJECT) if self.types[name] == OBJECT else self.types[name]
+
+    def call(self, term: Node, hint: str) -> None:
+        if isinstance(term := self._find(term), Param) and not hint.startswith("#"):
+            self.hints.setdefault(term.name, hint)
 
     def equate(self, this: Node, that: Node) -> None:
         kept, other = self._find(this), self._find(that)

@@ -161,7 +161,7 @@ def _is_nested(part: Condition) -> bool:
 @lru_cache(maxsize=1024)
 def _asking(vocabulary: Vocabulary, name: str, is_negative: bool) -> Condition:
     signature = vocabulary.signature(name)
-    params = tuple((f"{type_}#{i}", type_) for i, (_, type_) in enumerate(columns(signature)))
+    params = tuple((f"#{i}", type_) for i, (_, type_) in enumerate(columns(signature)))
     terms, count = tuple(Param(own) for own, _ in params), len(signature.params)
     node: Node = Ref(name, terms[:count])
     node = Op("=", (node, terms[count])) if terms[count:] else node
