@@ -215,3 +215,22 @@ def test_the_study_bears_out_its_claims_only_with_learning(monkeypatch):
     assert all(study.judge(conduct(study, runs=2)).values())
     monkeypatch.setattr(MethodLearner, "study", lambda *_: None)
     assert not any(study.judge(conduct(study, runs=2)).values())
+
+
+def test_a_fact_that_is_named_through_another_gives_a_subgoal_for_that_one():
+    rooms = {
+        "objects": {"room": ["a", "b", "c"], "box": ["x", "y"]},
+        "variables": {
+            "position": {"value": "room"},
+            "place": {"args": ["box"], "value": "room"},
+            "seen": {"args": ["box"]},
+        },
+        "actions": {
+            "go": {"params": {"to": "room"}, "effects": "position = $to"},
+            "look": {"params": {"b": "box"}, "pre": "place $b = position", "effects": "seen $b"},
+        },
+        "initial": ["position = a", "place x = b", "place y = c"],
+    }
+    learner = studied(gda.define(**rooms, goals={"g": {"achieve": "seen x"}}))
+    plan = gda.plan(gda.define(**rooms, **learner.knowledge()), achieve="seen y", planner="methods")
+    assert [step.text for step in plan.steps] == ["go c", "look y"]

@@ -42,6 +42,10 @@ class Draft:
         """The variables below this are in the frame; the others are only in hints."""
         return len(variables(self.frame))
 
+    @property
+    def aside(self) -> int:
+        return len(self.types) - self.framed
+
     @cached_property
     def pre(self) -> tuple[Atom, ...]:
         return self.needs + self.hints

@@ -14,7 +14,8 @@ from gda.knowledge.model import Model
 from gda.knowledge.syntax import BOOLEAN, Const
 from gda.learning.methods.drafts import Atom, Draft, Term, embeds, variables
 
-MOST_HINTS = 10
+MOST_ASIDE = 3
+"""Variables that only hints use. Matching cannot pause, and each multiplies its work."""
 
 
 class Hints:
@@ -37,7 +38,11 @@ class Hints:
         groups = [group for group in groups if self._matters(draft, group)]
         hints = [hint for group in groups for hint in group]
         same = {variable: variable for variable in range(draft.framed)}
-        for group in reversed(groups if len(hints) <= 2 * MOST_HINTS else ()):
+        for group in reversed(
+            groups
+            if len(variables([*draft.frame, *hints])) <= draft.framed + 2 * MOST_ASIDE
+            else ()
+        ):
             for hint in reversed(group):
                 others = [other for other in hints if other != hint]
                 own = [atom for atom in group if atom in hints]
@@ -72,7 +77,7 @@ class Hints:
         types = tuple(a.types[x] & b.types[y] for x, y in pairs)
         names, length = tuple(a.names[x] for x, _ in pairs), min(a.length, b.length)
         merged = self.trim(Draft(a.head, a.steps, a.needs, tuple(hints), types, names, length))
-        is_tight = self.ties(merged) == self.ties(a) and len(merged.hints) <= MOST_HINTS
+        is_tight = self.ties(merged) == self.ties(a) and merged.aside <= MOST_ASIDE
         return merged if is_tight else None
 
     def _loose_ends(self, hints: Sequence[Atom], framed: int) -> set[int]:

@@ -15,7 +15,7 @@ from gda.learning.episodes import Example
 from gda.learning.methods import orders, writing
 from gda.learning.methods.causes import Causes
 from gda.learning.methods.drafts import GOAL, Atom, Draft
-from gda.learning.methods.hints import MOST_HINTS
+from gda.learning.methods.hints import MOST_ASIDE
 from gda.learning.methods.library import MOST_METHODS, Library
 from gda.learning.methods.needs import START, Need
 from gda.learning.methods.regression import Regression
@@ -71,13 +71,13 @@ class Lore:
         if len(draft.steps) > _MOST_STEPS:
             self.skipped[f"a method may have {_MOST_STEPS} steps"] += 1
         elif not library.covers(draft):
-            draft = library.generalised(library.hints.trim(draft))
-            if len(draft.hints) > MOST_HINTS:
+            draft = library.hints.trim(draft)
+            if draft.aside > MOST_ASIDE:
                 self.skipped["a long chain of facts, such as a route, is left to search"] += 1
             elif len(library) >= MOST_METHODS:
                 self.skipped[f"it keeps at most {MOST_METHODS} methods"] += 1
             else:
-                self._add(draft)
+                self._add(library.generalised(draft))
 
     def _add(self, draft: Draft) -> None:
         try:

@@ -12,6 +12,7 @@ from gda.knowledge.model import Method
 from gda.knowledge.state import State
 from gda.knowledge.syntax import (
     BOOLEAN,
+    NUMBER,
     Const,
     Node,
     Op,
@@ -20,6 +21,7 @@ from gda.knowledge.syntax import (
     Ref,
     conjuncts,
     free,
+    fresh,
     is_simple,
     render,
 )
@@ -84,6 +86,10 @@ def needs_of(condition: Condition, state: State, args: Args, depth: int = 0) -> 
                 body = part.operands[0]
                 row = next(body.matches(state, dict(zip(body.names, args, strict=False))), None)
                 yield from needs_of(body, state, row, depth) if row else ()
+            case _ if (flat := _flattened(part)) and None not in (
+                row := flat[1].values(state, args)
+            ):
+                yield from needs_of(flat[0], state, args + row, depth)
             case _:
                 yield _need(part, state, args, depth)
 
@@ -159,6 +165,28 @@ def _slotted(part: Condition) -> tuple[str, Terms]:
 
     shape = render(slot(part.parts[0], frozenset()), {})
     return shape, Terms(part.vocabulary, part.params, tuple(terms))
+
+
+@lru_cache(maxsize=4096)
+def _flattened(part: Condition) -> tuple[Condition, Terms] | None:
+    """`place $p = position` as `position = $it` and `place $p = $it`, and the value of `$it`."""
+    literal, vocabulary = part.literal, part.vocabulary
+    for node in (*literal.ref.args, literal.value) if literal else ():
+        if (
+            literal
+            and isinstance(node, Ref)
+            and (kind := vocabulary.signature(node.name).value) != NUMBER
+        ):
+            it = Param(fresh("it", part.names))
+            args = tuple(it if arg == node else arg for arg in literal.ref.args)
+            ref, value = Ref(literal.ref.name, args), it if literal.value == node else literal.value
+            rest: Node = Op(literal.op, (ref, value))
+            if vocabulary.signature(ref.name).value == BOOLEAN:
+                rest = ref if value == Const(True) else Op("not", (ref,))
+            params = (*part.params, (it.name, kind))
+            flat = Condition(vocabulary, params, (Op("=", (node, it)), rest))
+            return flat, Terms(vocabulary, part.params, (node,))
+    return None
 
 
 @lru_cache(maxsize=1024)
