@@ -172,12 +172,21 @@ def test_what_cannot_be_learned_is_said():
     assert learner.holdings()["skipped, as no task has the effect lit"] == 1
 
 
-def test_methods_for_an_action_that_has_gone_are_dropped():
+def test_methods_for_an_action_that_has_gone_are_set_aside():
     table = studied(gda.define(**LAMP)).table()
     actions = {"light": LAMP["actions"]["light"]}
     learner = MethodLearner(gda.define(**LAMP | {"actions": actions}).model)
     learner.recall(table)
     assert list(learner.specs()) == ["lit-by-light", "lit-by-light-2"]
+    restored = MethodLearner(gda.define(**LAMP).model)
+    restored.recall(learner.table())
+    assert "primed-by-prime" in restored.specs()
+
+
+def test_the_very_next_goal_has_the_methods():
+    goals = {"first": {"achieve": "n >= 2", "priority": 1}, "second": {"achieve": "n >= 5"}}
+    found = of("plan-found", run(gda.define(**LAMP | {"goals": goals}, **ON)))
+    assert [event["by"] for event in found] == ["depth-first", "learned methods"]
 
 
 def test_the_parts_of_a_goal_are_achieved_from_the_bottom_up():

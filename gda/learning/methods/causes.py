@@ -12,7 +12,8 @@ from gda.knowledge.model import Achieve, Action
 from gda.knowledge.state import State
 from gda.knowledge.values import Args
 from gda.learning.episodes import Example
-from gda.learning.methods.needs import START, Need, Phrase, inside, needs_of
+from gda.learning.methods.needs import START, Need, inside, needs_of
+from gda.learning.methods.phrases import Phrase
 from gda.learning.methods.tasks import done_with, task_need
 
 

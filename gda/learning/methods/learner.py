@@ -39,10 +39,15 @@ class MethodLearner(Learner):
         self._model, self._lore, self._witness = model, Lore(model), Witness(model)
         self._lessons: deque[Iterator[None]] = deque()
         self._recent: deque[object] = deque(maxlen=_MOST_RECENT)
+        self._heard = 0
+        """So many entries of the present step."""
         self._core: Core | None = None
 
     def plug(self, phases: Phases, terms: Terms) -> Phases:
         def planner(state: State, request: Request) -> Run:
+            # The goal before may have been achieved in this very step.
+            if self._core and terms.learns:
+                self._listen(self._core.out.entries, self._core.beliefs.state)
             for _ in range(_PIECES_A_PLAN):
                 if not self._go_on():
                     break
@@ -55,15 +60,8 @@ class MethodLearner(Learner):
         self._core = core
 
     def hear(self, entries: Sequence[Entry], beliefs: State) -> None:
-        for example in self._witness.hear(entries, beliefs):
-            gist = [work.text(args) for work, args in example.wanted], example.steps
-            if gist in self._recent:
-                continue
-            if len(self._lessons) < _MOST_WAITING:
-                self._recent.append(gist)
-                self._lessons.append(self._lesson(example))
-            else:
-                self._lore.skipped["plans came faster than they could be studied"] += 1
+        self._listen(entries, beliefs)
+        self._heard = 0
         if isinstance(entries[0].event, events.RunEnded):
             self._core = None
         if self._core is None:
@@ -102,6 +100,18 @@ class MethodLearner(Learner):
             return [episode]
         witness = Witness(self._model)
         return [example for moment in episode.moments() for example in witness.hear(*moment)]
+
+    def _listen(self, entries: Sequence[Entry], beliefs: State) -> None:
+        new, self._heard = entries[self._heard :], len(entries)
+        for example in self._witness.hear(new, beliefs):
+            gist = [work.text(args) for work, args in example.wanted], example.steps
+            if gist in self._recent:
+                continue
+            if len(self._lessons) < _MOST_WAITING:
+                self._recent.append(gist)
+                self._lessons.append(self._lesson(example))
+            else:
+                self._lore.skipped["plans came faster than they could be studied"] += 1
 
     def _lesson(self, example: Example) -> Iterator[None]:
         had, skipped = self._lore.specs, Counter(self._lore.skipped)

@@ -31,6 +31,8 @@ class Lore:
         self._model, self._library = model, Library(model)
         self._pairs: dict[orders.Pair, None] = {}
         self._compiled: dict[tuple[str, str], Method] = {}
+        self._dormant: list[Json] = []
+        """Stored methods that do not fit the model as it is now. It may change back."""
         self.skipped = Counter[str]()
         """How often each reason has kept something from being learned."""
         self.specs: dict[str, Json] = {}
@@ -76,16 +78,23 @@ class Lore:
                 self.skipped["a long chain of facts, such as a route, is left to search"] += 1
             elif len(library) >= MOST_METHODS:
                 self.skipped[f"it keeps at most {MOST_METHODS} methods"] += 1
+            elif fault := self._fault(draft := library.generalised(draft)):
+                self.skipped[f"a method could not be written: {fault}"] += 1
             else:
-                self._add(library.generalised(draft))
+                library.add(draft)
 
-    def _add(self, draft: Draft) -> None:
+    def _fault(self, draft: Draft) -> str | None:
+        """Why the model cannot take it."""
+        (name, *slots), tasks = draft.head[0].split(), self._model.annotations
+        if not (
+            name.startswith(GOAL) or (name in tasks and len(tasks[name].task_args) == len(slots))
+        ):
+            return f"there is no such task as {name}"
         try:
             writing.compiled(self._model, *writing.of_draft(draft, self._model))
         except InputError as error:
-            self.skipped[f"a method could not be written: {error.problems[0].message}"] += 1
-        else:
-            self._library.add(draft)
+            return error.problems[0].message
+        return None
 
     def _publish(self) -> Iterator[None]:
         """Plans go on using the old methods until all the new ones are ready."""
@@ -113,6 +122,7 @@ class Lore:
             asdict(draft) | {"types": list(map(sorted, draft.types))}
             for draft in self._library.drafts()
         ]
+        drafts += self._dormant
         return {"methods": drafts, "orders": list(self._pairs), "skipped": dict(self.skipped)}
 
     def recall(self, table: Json) -> None:
@@ -122,11 +132,10 @@ class Lore:
             steps, needs, hints = (tuple(map(_atom, row[k])) for k in ("steps", "needs", "hints"))
             types, names = tuple(map(frozenset, row["types"])), tuple(row["names"])
             draft = Draft(_atom(row["head"]), steps, needs, hints, types, names, row["length"])
-            task, tasks = draft.head[0].partition(" ")[0], self._model.annotations
-            if task.startswith(GOAL) or (
-                task in tasks and len(tasks[task].task_args) == len(draft.head[1])
-            ):
-                self._add(draft)
+            if self._fault(draft):
+                self._dormant.append(row)
+            else:
+                self._library.add(draft)
         for _ in self._publish():
             pass
 

@@ -1,11 +1,10 @@
-"""What a condition asks for in one state, as phrases with slots for the objects."""
+"""What a condition asks for in one state."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
 
 from gda.knowledge.formulas import Condition, Terms
 from gda.knowledge.model import Method
@@ -22,20 +21,13 @@ from gda.knowledge.syntax import (
     conjuncts,
     free,
     fresh,
-    is_simple,
-    render,
 )
 from gda.knowledge.values import Args, Value
+from gda.learning.methods.phrases import Phrase, claim, named_in, phrase
 
 START = -1
 _DEEPEST = 3
 """Axioms within axioms. The proof of a recursive one may go in a circle."""
-
-
-class Phrase(NamedTuple):
-    shape: str
-    """A line with slots, as in `on {0} {1}`."""
-    values: Args
 
 
 @dataclass(eq=False)
@@ -44,7 +36,6 @@ class Need:
     args: Args
     phrase: Phrase
     head: Phrase | None = None
-    """How a method would claim it, if one can."""
     named: Args = ()
     """The objects that the domain names here, which no other could stand in for."""
     depth: int = 0
@@ -95,8 +86,8 @@ def needs_of(condition: Condition, state: State, args: Args, depth: int = 0) -> 
 
 
 def _need(part: Condition, state: State, args: Args, depth: int) -> Need:
-    named = tuple(node.value for node in _slotted(part)[1].nodes if isinstance(node, Const))
-    return Need(part, args, phrase(part, state, args), _head(part, state, args), named, depth)
+    named = named_in(part)
+    return Need(part, args, phrase(part, state, args), claim(part, state, args), named, depth)
 
 
 def inside(need: Need, state: State) -> Iterator[Need]:
@@ -111,60 +102,11 @@ def inside(need: Need, state: State) -> Iterator[Need]:
         yield from needs_of(_body(part), state, part.ground(state, args)[:-1], need.depth + 1)
 
 
-def _head(part: Condition, state: State, args: Args) -> Phrase | None:
-    if not (literal := part.literal):
-        return None
-    *row, value = part.ground(state, args)
-    fact = slots(literal.ref.name, len(row))
-    if part.vocabulary.signature(literal.ref.name).value != BOOLEAN:
-        return Phrase(f"{fact} {literal.op} {{{len(row)}}}", (*row, value))
-    return Phrase(fact if value else f"not {fact}", tuple(row))
-
-
-def slots(name: str, count: int) -> str:
-    return " ".join([name, *[f"{{{i}}}" for i in range(count)]])
-
-
-def is_plain(part: Condition) -> bool:
-    """Whether it is about one fact, given by names and parameters alone."""
-    literal = part.literal
-    return bool(literal and all(map(is_simple, (*literal.ref.args, literal.value))))
-
-
-def phrase(part: Condition, state: State, args: Args) -> Phrase:
-    shape, terms = _slotted(part)
-    return Phrase(shape, terms.values(state, args))
-
-
 def types_of(need: Need) -> Iterator[tuple[Value, str, str]]:
     """Its objects, each with the name and type of its parameter."""
     used = free(*need.part.parts)
     pairs = zip(need.args, need.part.params, strict=True)
     return ((value, name, type_) for value, (name, type_) in pairs if name in used)
-
-
-@lru_cache(maxsize=4096)
-def _slotted(part: Condition) -> tuple[str, Terms]:
-    """The part with a slot for each name and parameter, and what fills them."""
-    terms: list[Node] = []
-
-    def slot(node: Node, own: frozenset[str]) -> Node:
-        match node:
-            case Param(name) if name in own:
-                return node
-            case Param() | Const(str()):
-                terms.append(node)
-                return Const(f"{{{len(terms) - 1}}}")
-            case Ref(name, args):
-                return Ref(name, tuple(slot(arg, own) for arg in args))
-            case Op(op, args):
-                return Op(op, tuple(slot(arg, own) for arg in args))
-            case Quantified(op, params, body):
-                return Quantified(op, params, slot(body, own | dict(params).keys()))
-        return node
-
-    shape = render(slot(part.parts[0], frozenset()), {})
-    return shape, Terms(part.vocabulary, part.params, tuple(terms))
 
 
 @lru_cache(maxsize=4096)

@@ -9,7 +9,8 @@ from typing import TypeAlias
 
 from gda.knowledge.values import Value
 from gda.learning.methods.drafts import Atom
-from gda.learning.methods.needs import Need, Phrase, is_plain
+from gda.learning.methods.needs import Need
+from gda.learning.methods.phrases import Phrase, is_plain
 
 Pair: TypeAlias = tuple[Atom, Atom]
 

@@ -15,7 +15,8 @@ from gda.knowledge.values import Value, show
 from gda.learning.methods.causes import Causes
 from gda.learning.methods.detours import Move, straightened
 from gda.learning.methods.drafts import GOAL, Atom, Draft, Term
-from gda.learning.methods.needs import Need, Phrase, is_plain, phrase, slots, types_of
+from gda.learning.methods.needs import Need, types_of
+from gda.learning.methods.phrases import Phrase, is_plain, phrase, slots
 
 _Use: TypeAlias = tuple[Hashable, Value]
 """An object, as one step or the aim has it."""

@@ -11,7 +11,8 @@ from gda.knowledge.model import Achieve, Method, Model
 from gda.knowledge.state import State
 from gda.knowledge.syntax import free, unify
 from gda.knowledge.values import Args
-from gda.learning.methods.needs import Need, Phrase, slots
+from gda.learning.methods.needs import Need
+from gda.learning.methods.phrases import Phrase, slots
 
 _MOST_READINGS = 3
 """Ways to give objects to the other effects of one task."""
