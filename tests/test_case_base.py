@@ -89,7 +89,7 @@ def trained(tmp_path_factory):
     trace = tmp_path_factory.mktemp("cases") / "run.jsonl"
     agent = gda.Agent(gda.load("quarry", learning=ON))
     asyncio.run(agent.run(duration=350, trace=trace))
-    return agent.tuition.learners[0], trace
+    return agent.learner("expectations"), trace
 
 
 def recalled(table, **actions):

@@ -32,7 +32,7 @@ class Shop(Bench):
     def __init__(self, settings=True, learning=None, **sections):
         learning = {"expectations": settings, **(learning or {})}
         self.agent = gda.Agent(gda.define(**WORLD | sections, learning=learning))
-        [self.cases] = self.agent.tuition.learners
+        self.cases = self.agent.learner("expectations")
         self._names = count()
         super().__init__(self.agent.knowledge)
         self.restart()

@@ -42,13 +42,13 @@ class Points:
     """
 
     def __init__(self, dimensions: int) -> None:
-        self._all, self._size, self._indexed = np.empty((dimensions, 16)), 0, 0
+        self._all, self._size, self._indexed = np.zeros((dimensions, 16)), 0, 0
 
     def add(self, points: Floats) -> None:
         """One in each column."""
         end = self._size + points.shape[1]
         if end > self._all.shape[1]:
-            self._all = np.hstack([self._all[:, : self._size], np.empty((len(points), end))])
+            self._all = np.hstack([self._all[:, : self._size], np.zeros((len(points), end))])
         self._all[:, self._size : end], self._size = points, end
 
     def at(self, places: Ints) -> Floats:

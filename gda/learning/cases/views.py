@@ -131,7 +131,7 @@ class View:
 
     def _points(self, situations: Sequence[Any]) -> Floats:
         coordinates = [[each.place(s[i]) for s in situations] for i, each in self._scales.items()]
-        return np.array(coordinates, ndmin=2) if coordinates else np.empty((0, len(situations)))
+        return np.array(coordinates, ndmin=2) if coordinates else np.zeros((0, len(situations)))
 
     def _extend(self, key: Key, rows: Sequence[Row]) -> None:
         cell = self.cells.get(key) or self.cells.setdefault(key, Cell(len(self._scales)))
@@ -148,4 +148,4 @@ class View:
             self.has_changes |= outcome != self._unmoved
 
 
-_NOWHERE: Floats = np.empty((0, 0))
+_NOWHERE: Floats = np.zeros((0, 0))
