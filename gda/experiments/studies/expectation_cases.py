@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
+from itertools import pairwise
 from random import Random
 from statistics import fmean
 from typing import Any
@@ -98,16 +99,20 @@ def _distances(cases: Cases, away: Knowledge, seed: int) -> tuple[float, float]:
 def _converges(measure: str, within: float) -> Callable[[Table], bool]:
     def test(table: Table) -> bool:
         row, first, last = table.row(agent=CASES), TRAINING[0], TRAINING[-1]
-        curve = [row[f"{measure}_{orders}"] for orders in TRAINING]
         end = row[f"{measure}_{last}_high"]
         return bool(
-            curve == sorted(curve, reverse=True)
-            and end < within
+            end < within
             and end < row[f"{measure}_{first}_low"] / 2
             and end < table.row(agent=BLIND)[f"{measure}_{last}_low"] / 2
         )
 
     return test
+
+
+def _always_falls(table: Table) -> bool:
+    row = table.row(agent=CASES)
+    curves = [[row[f"{measure}_{orders}"] for orders in TRAINING] for measure in ("slip", "use")]
+    return all(later <= earlier for curve in curves for earlier, later in pairwise(curve))
 
 
 def _halves(row: Row) -> bool:
@@ -146,5 +151,6 @@ STUDY = Study(
             lambda table: table.row(agent=CASES)["caught_low"] >= 0.95,
         ),
         Claim("No tolerance does both, nor do cases that ignore the state", _beats_the_simple),
+        Claim("Both distances fall at every point of the curve", _always_falls),
     ],
 )
