@@ -11,6 +11,7 @@ from recording import record, tails, write
 import gda
 from gda.assembly.replay import opening_beliefs
 from gda.assembly.sources import knowledge_of
+from gda.runtime.checkpoints import saving
 from gda.testing import Run, assert_replays
 
 LEARNING = {"expectations": True, "templates": True}
@@ -107,3 +108,11 @@ def test_it_can_name_nothing_but_the_data_of_a_cycle(tail, node):
     checkpoint["state"] = b64encode(zlib.compress(json.dumps([*nodes, node]).encode())).decode()
     with pytest.raises(gda.InputError, match="checkpoint cannot be used"):
         gda.replay(write(Path("tail.jsonl"), tail))
+
+
+def test_a_checkpoint_that_cannot_be_taken_does_not_stop_the_agent(monkeypatch, caplog):
+    monkeypatch.setattr(saving, "Landmarks", None)
+    record(gda.load("quarry"), gda.Trace("run.jsonl", 200_000), duration=400)
+    assert caplog.text.count("no checkpoint can be taken") == 1
+    *_, ended = gda.read_trace("run.jsonl")
+    assert ended["actions"] == Run(gda.load("quarry"), duration=400).result.actions

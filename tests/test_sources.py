@@ -77,3 +77,12 @@ def test_only_small_knowledge_is_published():
     small = {"event": "run-started", "sources": {"pddl": ["()"]}}
     assert for_broker(small | {"learned": {}}) == small
     assert for_broker(small | {"sources": {"pddl": ["()" * 60_000]}}) == {"event": "run-started"}
+
+
+def test_sections_from_python_are_held_as_they_were_when_read():
+    rooms, variables = ["dock", "yard"], {"lit": {"args": ("room",)}, "count": {"value": "number"}}
+    initial = (f"lit {room}" for room in rooms)
+    knowledge = gda.define(objects={"room": rooms}, variables=variables, initial=initial)
+    rooms.append("later")
+    again = knowledge_of({"sources": sources_of(knowledge)}).model.initial
+    assert (again.members("room"), again.get(("lit", "yard"))) == (["dock", "yard"], True)

@@ -28,7 +28,7 @@ _MOST_PUBLISHED = 100_000
 
 def sources_of(knowledge: Knowledge) -> dict[str, Json]:
     """All that decisions depend on. It has no comment of the YAML, and no folder's name."""
-    sections = _without_deployment(_plain(knowledge.document))
+    sections = _plain(_without_deployment(knowledge.document))
     sections["name"] = knowledge.model.name
     files: dict[str, str] = {}
 
@@ -88,14 +88,16 @@ def _machine_zone() -> str:
 
 def _without_deployment(document: Mapping[str, Json]) -> dict[str, Json]:
     sections = {name: part for name, part in document.items() if name not in _LEFT_OUT}
-    if isinstance(learning := sections.get("learning"), dict):
+    if isinstance(learning := _plain(sections.get("learning")), dict):
         sections["learning"] = {key: value for key, value in learning.items() if key != "store"}
     return sections
 
 
 def _plain(part: object, depth: int = 0) -> Json:
     """Sections given in Python may hold whatever their schema can read."""
-    if isinstance(part, str | int | float | None):
+    if isinstance(part, int | float):
+        return part if abs(part) < 2**63 else str(part)
+    if isinstance(part, str | None):
         return part
     if depth > MAX_DEPTH:
         raise InputError(f"the knowledge is nested more than {MAX_DEPTH} deep")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from gda.errors import InputError
-from gda.knowledge.document import Items, Route, Table, locate, read_document
+from gda.knowledge.document import MAX_DEPTH, Items, Route, Table, locate, read_document
 from gda.knowledge.pddl.reader import is_pddl
 from gda.knowledge.text import read_text
 
@@ -49,8 +49,17 @@ def with_includes(layers: Iterable[Path | Mapping[str, Any]]) -> tuple[Whole, li
         if isinstance(layer, Path):
             _gather_file(whole, layer, [], seen)
         else:
-            _gather(whole, layer, [], seen, Path())
+            _gather(whole, _own(layer), [], seen, Path())
     return whole, [path for path in seen.values() if is_pddl(path)]
+
+
+def _own(part: Any, depth: int = 0) -> Any:
+    """A copy of sections from Python: they are read again for a trace, and a generator is spent."""
+    if type(part) is dict and depth < MAX_DEPTH:
+        return {key: _own(value, depth + 1) for key, value in part.items()}
+    if (type(part) is list or isinstance(part, Iterator)) and depth < MAX_DEPTH:
+        return [item if type(item) is str else _own(item, depth + 1) for item in part]
+    return part
 
 
 def _gather_file(whole: Table, path: Path, chain: list[Path], seen: dict[Path, Path]) -> None:

@@ -41,7 +41,7 @@ class Headings:
         run = started.event
         assert isinstance(run, RunStarted)
         if run.sources and (size := len(encode([started]))) > self._most:
-            self._warn("the knowledge", size)
+            _log.warning("%s: %s", self._path, _no_room("the knowledge", size))
             run = replace(run, sources=None, learned=None, checkpoint=None)
         self._run, self._time = run, started.time
         return started._replace(event=run)
@@ -51,16 +51,18 @@ class Headings:
         if filled < self._try_at or self.is_ready or not self._run.sources:
             return
         self._try_at = filled + self._room * _NEXT_TRY
-        if self._segment < self._rests_until or (checkpoint := self._take()) is None:
+        if self._segment < self._rests_until:
             return
-        if (size := len(orjson.dumps([checkpoint, self._run.sources]))) <= self._most:
+        try:
+            checkpoint = self._take()
+        except Exception as error:
+            # The robot's work matters more than its replay.
+            self._rest(f"no checkpoint can be taken, which replay may need: {error!r}")
+            return
+        if checkpoint and (size := len(orjson.dumps([checkpoint, self._run.sources]))) > self._most:
+            self._rest(_no_room("checkpoints", size))
+        else:
             self._checkpoint = checkpoint
-            return
-        if not self._refusals:
-            self._warn("checkpoints", size)
-        # The state may shrink again, but looking at every segment would cost more than the run.
-        self._refusals += 1
-        self._rests_until = self._segment + 2 ** min(self._refusals, 8)
 
     def next(self, first: Entry, previous: str | None) -> Entry:
         run, checkpoint, self._checkpoint = self._run, self._checkpoint, None
@@ -71,6 +73,14 @@ class Headings:
         heading = SegmentStarted(*place, run.knowledge, run.settings, **whole)
         return Entry(first.seq, first.time, None, heading)
 
-    def _warn(self, what: str, size: int) -> None:
-        said = "%s: the limit leaves no room for %s, which replay needs; raise it to over %d kB"
-        _log.warning(said, self._path, what, math.ceil(size * _SHARE / 1000))
+    def _rest(self, why: str) -> None:
+        """The state may change, but looking at every segment would cost more than the run."""
+        if not self._refusals:
+            _log.warning("%s: %s", self._path, why)
+        self._refusals += 1
+        self._rests_until = self._segment + 2 ** min(self._refusals, 8)
+
+
+def _no_room(what: str, size: int) -> str:
+    least = math.ceil(size * _SHARE / 1000)
+    return f"the limit leaves no room for {what}, which replay needs; raise it to over {least} kB"
