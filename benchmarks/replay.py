@@ -1,27 +1,38 @@
 """Replay on every bundled world: python benchmarks/replay.py [SEEDS] [WORLD]...
 
 Each run is recorded here, and replayed by `gda replay` in a process with another hash seed and
-time zone. Every fifth is also replayed from checkpoints, and with an input changed.
+time zone. Every fifth is also replayed from checkpoints, and with an input changed. `faults`
+stands for missions with crashes on virtual time, and `mosquitto` for some in real time.
 """
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from recording import record, tails, write
+from ordeal.missions import COURIER, KITCHEN, VALVES
+from ordeal.real import Shooting
+from recording import record, tails, through_faults, with_devices, write
 
 import gda
 from gda.domains.catalogue import bundled
 
 LEARNING = {"expectations": True, "templates": True}
-SECONDS = {"greenhouse": 2 * 86400}
-"""Of simulated time; the others get 1,000."""
+SECONDS = {"greenhouse": 12 * 3600}
+"""Of simulated time; the others get 300."""
+
+
+class TracedShooting(Shooting):
+    def _start_agent(self):
+        options = "--broker", self._broker.url, "--state", "state", "--trace", "run.jsonl"
+        self._agent = self._processes.gda("run", self.mission.source, *options)
 
 
 def with_failure(trace):
@@ -35,30 +46,52 @@ def with_failure(trace):
     return None
 
 
-def check(name, seeds, folder):
+def simulated(name, seed, path):
     """Odd seeds have learners on, and every other one of those has run before."""
-    counts = Counter()
-    for seed in range(seeds):
-        agent = gda.Agent(gda.load(name, seed=seed, **{"learning": LEARNING} if seed % 2 else {}))
+    agent = gda.Agent(gda.load(name, seed=seed, learning=LEARNING if seed % 2 else None))
+    if seed % 4 == 3:
+        record(agent, None, seed + 1, 100)
+    return record(agent, path, seed, SECONDS.get(name, 300))
+
+
+def over_mosquitto(seed, path):
+    """The agent gets `kill -9`, and so does the broker."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
         if seed % 4 == 3:
-            record(agent, None, seed + 1, 200)
-        trace = record(agent, folder / f"{seed}.jsonl", seed, SECONDS.get(name, 1000))
+            with_devices(folder)
+        else:
+            mission, victims = (COURIER, KITCHEN, VALVES)[seed % 4], ["agent", "broker", "agent"]
+            TracedShooting(mission, seed, victims, folder).play()
+        for file in folder.glob("run*.jsonl"):
+            shutil.move(file, path.with_name(file.name.replace("run", path.stem)))
+    return path
+
+
+def check(name, seeds, folder):
+    counts = Counter()
+    make = {"faults": through_faults, "mosquitto": over_mosquitto}.get(name)
+    for seed in range(min(seeds, 4) if name == "mosquitto" else seeds):
+        trace = (make or partial(simulated, name))(seed, folder / f"{seed}.jsonl")
         if seed % 5 == 0:
-            for tail in tails(trace, 3):
-                tail.rename(folder / f"{seed}-tail-{counts['tails']}.jsonl")
-                counts["tails"] += 1
+            for number, tail in enumerate(tails(trace, 3)):
+                tail.rename(folder / f"{seed}-tail-{number}.jsonl")
             if changed := with_failure(trace):
                 counts["changed"] += 1
                 counts["caught"] += not gda.replay(changed)
     env = os.environ | {"PYTHONHASHSEED": "4321", "TZ": "Pacific/Auckland"}
     command = [sys.executable, "-m", "gda", "replay", "--json", str(folder)]
     done = subprocess.run(command, env=env, stdout=subprocess.PIPE, check=False)
-    for run in json.loads(done.stdout)["runs"]:
-        counts["tails match" if run["first"] > 1 else "runs match"] += not run["divergence"]
+    runs = json.loads(done.stdout)["runs"]
+    assert len(runs) > seed
+    for run in runs:
+        kind = "tails" if run["first"] > 1 else "runs"
+        counts[kind] += 1
+        counts[f"{kind} match"] += not run["divergence"]
         counts["inputs"] += run["inputs"]
         if run["divergence"]:
             print(gda.replay(run["file"]), run["divergence"], sep="\n", file=sys.stderr)
-    return counts + Counter(runs=seeds)
+    return counts
 
 
 def main(seeds, names):
@@ -76,4 +109,5 @@ def main(seeds, names):
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 100, sys.argv[2:] or list(bundled())))
+    worlds = sys.argv[2:] or [*bundled(), "faults", "mosquitto"]
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 100, worlds))

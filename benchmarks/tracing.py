@@ -52,6 +52,15 @@ class Playback(SimulatedTransport):
         return delivery
 
 
+def readings():
+    """The cheapest cycles there are: a sensor's stream, on which nothing depends."""
+    return gda.define(
+        variables={"level": {"value": "number"}},
+        initial=["level = 0"],
+        simulation={"surprises": [{"every": "1s", "times": 5000, "set": ["level += 1"]}]},
+    )
+
+
 def timed(knowledge, tape, trace):
     """Seconds to start, seconds for the cycles, and their number."""
     link = Playback(gda.Simulator().world(knowledge), tape)
@@ -73,7 +82,8 @@ def checkpoint(knowledge):
 
 
 def main(repeats):
-    worlds = {name: gda.load(name) for name in ("marsworld", "quarry", "warehouse")}
+    worlds = {"readings alone": readings()}
+    worlds |= {name: gda.load(name) for name in ("marsworld", "quarry", "warehouse")}
     worlds |= {f"shuttle, {rooms:,} rooms": shuttle(rooms, 500) for rooms in (10, 1000, 30_000)}
     print("| World | A cycle | Traced | Cost | Start | Traced | A checkpoint |")
     print("|---|---|---|---|---|---|---|")

@@ -2,6 +2,12 @@
 
 import asyncio
 import json
+from functools import partial
+
+from mosquitto import Mosquitto
+from ordeal import schedules
+from paho.mqtt.publish import single
+from processes import Processes, until
 
 import gda
 from gda.assembly.replay import cycle_of
@@ -10,12 +16,63 @@ from gda.cycle.events import Input
 from gda.runtime.checkpoints.saving import save
 from gda.runtime.records import entry_of
 
+GARDEN = """
+objects: {bed: [herbs]}
+variables: {dry: {args: [bed]}, watering: {args: [bed]}}
+actions:
+  open: {params: {bed: bed}, effects: [watering $bed], repeatable: true}
+rules:
+  water: {when: [dry $bed], goal: {achieve: [watering $bed]}}
+mqtt:
+  devices:
+    garden:
+      facts:
+        - {fact: dry $bed, topic: garden/$bed/soil, path: moisture, below: 30}
+        - {fact: watering $bed, topic: garden/$bed/valve}
+      actions:
+        open: {topic: garden/$bed/valve/set, payload: "ON"}
+"""
+
 
 def record(knowledge, path, seed=0, duration=None, scenario=None, **options):
     agent = knowledge if isinstance(knowledge, gda.Agent) else gda.Agent(knowledge, **options)
     robot = gda.Simulator(seed, scenario)
     asyncio.run(agent.run(robot, duration=duration, until_done=duration and True, trace=path))
     return getattr(path, "path", path)
+
+
+def through_faults(seed, path):
+    """A mission with crashes, restarts and a bad network, on virtual time."""
+    stage = schedules.seeded(seed)
+    begin = stage.begin_life
+
+    def begin_traced(*folders):
+        agent, life = begin(*folders)
+        agent.run = partial(agent.run, trace=path)
+        return agent, life
+
+    stage.begin_life = begin_traced
+    stage.play()
+    return path
+
+
+def with_devices(folder):
+    """`gda run` over Mosquitto, killed while a valve opens, and started again."""
+    (folder / "garden.yaml").write_text(GARDEN)
+    with Mosquitto(folder) as broker, Processes(folder) as processes:
+        options = "garden.yaml", "--broker", broker.url, "--state", "s", "--trace", "run.jsonl"
+        say = partial(single, hostname="127.0.0.1", port=broker.port, qos=1, retain=True)
+        say("garden/herbs/valve", "OFF")
+        say("garden/herbs/soil", '{"moisture": 22}')
+        first = processes.gda("run", *options).says("open herbs")
+        until(lambda: "action-dispatched" in (folder / "run.jsonl").read_text())
+        first.kill()
+        first.wait()
+        say("garden/herbs/valve", "ON")
+        second = processes.gda("run", *options).says("achieved")
+        second.terminate()
+        second.wait()
+    return folder / "run.jsonl"
 
 
 def write(path, lines):

@@ -80,7 +80,7 @@ def test_only_small_knowledge_is_published():
 
 
 def test_sections_from_python_are_held_as_they_were_when_read():
-    rooms, variables = ["dock", "yard"], {"lit": {"args": ("room",)}, "count": {"value": "number"}}
+    rooms, variables = ["dock", "yard"], {"lit": {"args": ["room"]}, "count": {"value": "number"}}
     initial = (f"lit {room}" for room in rooms)
     knowledge = gda.define(objects={"room": rooms}, variables=variables, initial=initial)
     rooms.append("later")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Iterable
 from itertools import zip_longest
@@ -60,19 +61,16 @@ class Loose:
     def __init__(self, cycle: Cycle) -> None:
         self._cycle = cycle
         self._recorded, self._replayed = deque[Record](), deque[Record]()
+        self._time = -math.inf
 
     def step(self, event: Input, step: Step, is_last: bool) -> Difference | None:
-        cycle, now, recorded, replayed = (
-            self._cycle,
-            step[0]["time"],
-            self._recorded,
-            self._replayed,
-        )
-        while cycle.due < now - _LATE and not replayed:
-            self._feed(TimePassed(), cycle.due)
-        if not self._is_early(now):
-            recorded += _decisions(step[1:])
-            self._feed(event, now)
+        cycle, now = self._cycle, step[0]["time"]
+        recorded, replayed = self._recorded, self._replayed
+        # A timer that the recorded run did not have fires at its own time.
+        while (due := max(cycle.due, self._time)) < now - _LATE and not replayed:
+            self._feed(TimePassed(), due)
+        recorded += _decisions(step[1:])
+        self._feed(event, now)
         while len(replayed) < len(recorded) and cycle.due <= now:
             self._feed(TimePassed(), now)
         while recorded and replayed:
@@ -82,18 +80,14 @@ class Loose:
             replayed.popleft()
         if recorded:
             return recorded[0], None
-        is_excused = not replayed or replayed[0]["event"] in _SLICED or is_last
-        return (None, replayed[0]) if self._is_early(now) or not is_excused else None
+        may_be_ahead = not replayed or replayed[0]["event"] in _SLICED or is_last
+        return None if may_be_ahead else (None, replayed[0])
 
     def end(self, ended: Record) -> Difference | None:
         return (None, self._replayed[0]) if self._replayed else None
 
-    def _is_early(self, now: float) -> bool:
-        """A timer has led to a decision when the recorded run made none."""
-        first = self._replayed[0] if self._replayed else None
-        return bool(first and first["event"] not in _SLICED and first["time"] < now - _LATE)
-
     def _feed(self, event: Input, now: float) -> None:
+        self._time = now
         self._replayed += _decisions(_as_written(self._cycle.step(event, now)[1][1:]))
 
 

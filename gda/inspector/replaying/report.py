@@ -55,7 +55,7 @@ class Replayed:
             yield f"{title}: matches (inputs: {self.inputs}, decisions: {self.decisions}){cut}"
             return
         at = found.recorded or found.input
-        when = wording.clock(self.started)((found.recorded or found.replayed or at)["time"])
+        when = wording.clock(self.started)(min(found.input["time"], (found.replayed or at)["time"]))
         yield f"{title}: diverges at event {at.get('seq')}, at {when}"
         yield f"  after     {_told(found.input)}"
         yield f"  recorded  {_told(found.recorded)}"
