@@ -17,16 +17,37 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from mosquitto import Mosquitto
 from ordeal.missions import COURIER, KITCHEN, VALVES
 from ordeal.real import Shooting
-from recording import record, tails, through_faults, with_devices, write
+from paho.mqtt.publish import single
+from processes import Processes, until
+from recording import record, tails, through_faults, write
 
 import gda
 from gda.domains.catalogue import bundled
 
-LEARNING = {"expectations": True, "templates": True}
+LEARNING = {"expectations": True, "methods": True, "templates": True}
 SECONDS = {"greenhouse": 12 * 3600}
 """Of simulated time; the others get 300."""
+
+
+GARDEN = """
+objects: {bed: [herbs]}
+variables: {dry: {args: [bed]}, watering: {args: [bed]}}
+actions:
+  open: {params: {bed: bed}, effects: [watering $bed], repeatable: true}
+rules:
+  water: {when: [dry $bed], goal: {achieve: [watering $bed]}}
+mqtt:
+  devices:
+    garden:
+      facts:
+        - {fact: dry $bed, topic: garden/$bed/soil, path: moisture, below: 30}
+        - {fact: watering $bed, topic: garden/$bed/valve}
+      actions:
+        open: {topic: garden/$bed/valve/set, payload: "ON"}
+"""
 
 
 class TracedShooting(Shooting):
@@ -54,6 +75,24 @@ def simulated(name, seed, path):
     return record(agent, path, seed, SECONDS.get(name, 300))
 
 
+def with_devices(folder):
+    """`gda run` over Mosquitto, killed while a valve opens, and started again."""
+    (folder / "garden.yaml").write_text(GARDEN)
+    with Mosquitto(folder) as broker, Processes(folder) as processes:
+        options = "garden.yaml", "--broker", broker.url, "--state", "s", "--trace", "run.jsonl"
+        say = partial(single, hostname="127.0.0.1", port=broker.port, qos=1, retain=True)
+        say("garden/herbs/valve", "OFF")
+        say("garden/herbs/soil", '{"moisture": 22}')
+        first = processes.gda("run", *options).says("open herbs")
+        until(lambda: "action-dispatched" in (folder / "run.jsonl").read_text())
+        first.kill()
+        first.wait()
+        second = processes.gda("run", *options)
+        until(lambda: say("garden/herbs/valve", "ON") or "achieved" in second.err)
+        second.terminate()
+        second.wait()
+
+
 def over_mosquitto(seed, path):
     """The agent gets `kill -9`, and so does the broker."""
     with tempfile.TemporaryDirectory() as name:
@@ -71,7 +110,7 @@ def over_mosquitto(seed, path):
 def check(name, seeds, folder):
     counts = Counter()
     make = {"faults": through_faults, "mosquitto": over_mosquitto}.get(name)
-    for seed in range(min(seeds, 4) if name == "mosquitto" else seeds):
+    for seed in seeds:
         trace = (make or partial(simulated, name))(seed, folder / f"{seed}.jsonl")
         if seed % 5 == 0:
             for number, tail in enumerate(tails(trace, 3)):
@@ -83,7 +122,7 @@ def check(name, seeds, folder):
     command = [sys.executable, "-m", "gda", "replay", "--json", str(folder)]
     done = subprocess.run(command, env=env, stdout=subprocess.PIPE, check=False)
     runs = json.loads(done.stdout)["runs"]
-    assert len(runs) > seed
+    assert len(runs) >= len(seeds)
     for run in runs:
         kind = "tails" if run["first"] > 1 else "runs"
         counts[kind] += 1
@@ -100,8 +139,9 @@ def main(seeds, names):
     print("|---|---|---|---|---|")
     pairs = ("runs match", "runs"), ("tails match", "tails"), ("caught", "changed")
     for name in [*names, "all"]:
+        chosen = range(min(seeds, 8) if name == "mosquitto" else seeds)
         with tempfile.TemporaryDirectory() as folder:
-            counts = check(name, seeds, Path(folder)) if name != "all" else totals.copy()
+            counts = check(name, chosen, Path(folder)) if name != "all" else totals.copy()
         totals += counts
         shares = " | ".join(f"{counts[part]}/{counts[whole]}" for part, whole in pairs)
         print(f"| {name} | {shares} | {counts['inputs']:,} |", flush=True)

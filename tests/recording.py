@@ -4,10 +4,7 @@ import asyncio
 import json
 from functools import partial
 
-from mosquitto import Mosquitto
 from ordeal import schedules
-from paho.mqtt.publish import single
-from processes import Processes, until
 
 import gda
 from gda.assembly.replay import cycle_of
@@ -15,23 +12,6 @@ from gda.assembly.sources import knowledge_of, roots_of
 from gda.cycle.events import Input
 from gda.runtime.checkpoints.saving import save
 from gda.runtime.records import entry_of
-
-GARDEN = """
-objects: {bed: [herbs]}
-variables: {dry: {args: [bed]}, watering: {args: [bed]}}
-actions:
-  open: {params: {bed: bed}, effects: [watering $bed], repeatable: true}
-rules:
-  water: {when: [dry $bed], goal: {achieve: [watering $bed]}}
-mqtt:
-  devices:
-    garden:
-      facts:
-        - {fact: dry $bed, topic: garden/$bed/soil, path: moisture, below: 30}
-        - {fact: watering $bed, topic: garden/$bed/valve}
-      actions:
-        open: {topic: garden/$bed/valve/set, payload: "ON"}
-"""
 
 
 def record(knowledge, path, seed=0, duration=None, scenario=None, **options):
@@ -54,25 +34,6 @@ def through_faults(seed, path):
     stage.begin_life = begin_traced
     stage.play()
     return path
-
-
-def with_devices(folder):
-    """`gda run` over Mosquitto, killed while a valve opens, and started again."""
-    (folder / "garden.yaml").write_text(GARDEN)
-    with Mosquitto(folder) as broker, Processes(folder) as processes:
-        options = "garden.yaml", "--broker", broker.url, "--state", "s", "--trace", "run.jsonl"
-        say = partial(single, hostname="127.0.0.1", port=broker.port, qos=1, retain=True)
-        say("garden/herbs/valve", "OFF")
-        say("garden/herbs/soil", '{"moisture": 22}')
-        first = processes.gda("run", *options).says("open herbs")
-        until(lambda: "action-dispatched" in (folder / "run.jsonl").read_text())
-        first.kill()
-        first.wait()
-        say("garden/herbs/valve", "ON")
-        second = processes.gda("run", *options).says("achieved")
-        second.terminate()
-        second.wait()
-    return folder / "run.jsonl"
 
 
 def write(path, lines):

@@ -14,7 +14,7 @@ from gda.assembly.sources import knowledge_of
 from gda.runtime.checkpoints import saving
 from gda.testing import Run, assert_replays
 
-LEARNING = {"expectations": True, "templates": True}
+LEARNING = {"expectations": True, "methods": True, "templates": True}
 
 
 @pytest.fixture(autouse=True)

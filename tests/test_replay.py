@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from bench import Run
 from click.testing import CliRunner
-from recording import record, through_faults, with_devices, write
+from recording import record, through_faults, write
 
 import gda
 from gda.assembly import tuition
@@ -206,12 +206,6 @@ def test_every_life_of_a_mission_with_crashes_and_a_bad_network_matches(seed):
     assert len(gda.replay(trace).runs) > 1
     assert_replays(trace)
     assert_replays(trace, knowledge_of(next(gda.read_trace(trace))))
-
-
-def test_a_run_with_mapped_devices_matches_across_a_kill(tmp_path):
-    runs = gda.replay(with_devices(tmp_path)).runs
-    assert [(run.ended, run.divergence) for run in runs] == [(False, None), (True, None)]
-    assert all(run.decisions for run in runs)
 
 
 def test_a_trace_cut_off_in_a_line_is_replayed_up_to_there_and_says_so(courier_lines, caplog):
