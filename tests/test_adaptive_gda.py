@@ -19,7 +19,7 @@ def test_each_opponent_is_held_out_in_turn_and_never_met_in_training(game):
 
     held, used = [], []
     for seed in range(100_000, 100_006):
-        training, tests = (seeds[: STAGES[-1]] for seeds in fixtures(game, seed))
+        training, tests = (seeds[: STAGES[game][-1]] for seeds in fixtures(game, seed))
         [tested] = opponents(tests)
         assert set(opponents(training)) == set(GAMES[game][1]) - {tested}
         held.append(tested)
@@ -69,7 +69,7 @@ def table(**leads):
     leads |= {"explanations only": 50, "goals only": 50}
     return STUDY.tabulate(
         [
-            [{"lead": leads[arm["agent"]] + (i + j) % 2, "after_10": i} for i in range(30)]
+            [{"lead": leads[arm["agent"]] + (i + j) % 2, "after_20": i} for i in range(30)]
             for j, arm in enumerate(STUDY.arms)
         ]
     )
@@ -88,5 +88,5 @@ def test_the_claims_fail_for_a_learner_that_lags_or_has_an_idle_part():
 
 
 def test_the_plot_has_the_learning_curves(tmp_path):
-    plot.draw(replace(STUDY, measures=STUDY.measures[:1]), table(), tmp_path / "curves.svg")
+    plot.draw(replace(STUDY, measures=STUDY.measures[1:2]), table(), tmp_path / "curves.svg")
     assert (tmp_path / "curves.svg").read_text().count("<!-- games of training -->") == len(GAMES)

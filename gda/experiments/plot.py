@@ -62,16 +62,15 @@ def _names(panel: Panel) -> list[str]:
 
 
 def _lines(axes: Axes, panel: Panel, curve: Curve) -> None:
-    """An arm that has one point only is a level to compare with."""
     for i, (name, row) in enumerate(zip(_names(panel), panel.rows, strict=True)):
         keys, colour = [key for key in curve.points if not math.isnan(row[key])], f"C{i}"
         places = [curve.points[key] for key in keys]
         values, lows, highs = ([row[key + end] for key in keys] for end in ("", "_low", "_high"))
-        if len(keys) == 1:
-            axes.axhline(values[0], color=colour, linestyle="--", linewidth=1, label=name)
-        elif keys:
+        if keys:
             axes.plot(places, values, color=colour, marker="o", label=name)
             axes.fill_between(places, lows, highs, color=colour, alpha=0.15, linewidth=0)
+        else:
+            axes.axhline(row[curve.name], color=colour, linestyle="--", linewidth=1, label=name)
     axes.set(xlabel=curve.along, ylabel=curve.name)
     axes.set_title(panel.title, loc="left", fontweight="bold")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)

@@ -40,6 +40,7 @@ class Curve:
     """Measures that are one quantity at several points, so that a run can give them all."""
 
     name: str
+    """The measure at which an arm that has no points is drawn, as a level."""
     along: str
     points: Mapping[str, float]
     """Each measure, with its place along the curve."""

@@ -55,6 +55,8 @@ def _enlist(lifeline: Connection) -> None:
             lifeline.recv()
         os._exit(0)
 
+    # Each core has a worker already, so numpy's own threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=wait, daemon=True).start()
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 from statistics import fmean
 
 from gda.experiments.measures import Arm, Difference, Mean, Run
@@ -14,8 +14,10 @@ from gda.simulation.games.catalogue import GAMES
 
 MARGINS = {"skirmish": 10, "domination": 6}
 """Points of lead: a fifth of its standard deviation in the hand-written agent's games."""
-STAGES = 10, 30, 100
+STAGES = {"skirmish": (10, 20, 50), "domination": (20, 50, 200)}
 """The games of training after which the learning agent is tested. Others are, after the last."""
+BRIEF = 50
+"""The most games of training for an agent that learns one part only."""
 TESTS, FEWER_TESTS = 40, 12
 """Games against the opponent held out. The narrow claims need more than the wide ones."""
 
@@ -29,16 +31,24 @@ def fixtures(game: str, seed: int) -> tuple[list[int], list[int]]:
     return [s for s in seeds if (s - seed) % count], [s for s in seeds if not (s - seed) % count]
 
 
-def trial(arm: Arm, seed: int, stages: tuple[int, ...] = STAGES, games: int = TESTS) -> Run:
-    training, tests = fixtures(arm["game"], seed)
-    player, run = Player(arm["game"], arm["agent"]), {}
-    for done, stage in pairwise((0, *stages)) if player.learners else ():
+def trial(arm: Arm, seed: int, stages: Sequence[int] = (), games: int = TESTS) -> Run:
+    game, agent = arm["game"], arm["agent"]
+    training, tests = fixtures(game, seed)
+    player, stages, few = Player(game, agent), stages or STAGES[game], min(games, FEWER_TESTS)
+    if agent != _LEARNING:
+        length = min(stages[-1], BRIEF) if "written" in AGENTS[agent] else stages[-1]
+        player.train(training[: length if player.learners else 0])
+        return _summary(player.test(tests[: few if player.learners else games]))
+    curve = {}
+    for done, stage in pairwise((0, *stages)):
         player.train(training[done:stage])
-        if arm["agent"] == _LEARNING and stage != stages[-1]:
-            run[f"after_{stage}"] = fmean(player.test(tests[: min(games, FEWER_TESTS)]))
-    is_narrow = arm["agent"] == _LEARNING or not player.learners
-    leads = player.test(tests[: games if is_narrow else min(games, FEWER_TESTS)])
-    return run | {"lead": fmean(leads), "won": fmean(lead > 0 for lead in leads)}
+        leads = player.test(tests[: games if stage == stages[-1] else few])
+        curve[f"after_{stage}"] = fmean(leads)
+    return curve | _summary(leads)
+
+
+def _summary(leads: list[int]) -> dict[str, float]:
+    return {"lead": fmean(leads), "won": fmean(lead > 0 for lead in leads)}
 
 
 def _over(rival: str) -> str:
@@ -65,14 +75,14 @@ def _claims(game: str) -> Iterator[Claim]:
         yield Claim(text, partial(_trails, game, f"{part} off"))
 
 
-_EARLY = {f"after_{stage}": stage for stage in STAGES[:-1]}
+_POINTS = {f"after_{stage}": stage for stage in sorted(chain(*STAGES.values()))}
 
 STUDY = Study(
-    f"The lead over an opponent never met, after {STAGES[-1]} games against the other five.",
+    "The lead over an opponent never met, after games against the other five.",
     [{"game": game, "agent": agent} for game, agent in product(GAMES, AGENTS)],
     trial,
     [
-        *map(Mean, _EARLY),
+        *map(Mean, _POINTS),
         Mean("lead"),
         Mean("won", percent=True),
         *[
@@ -82,5 +92,5 @@ STUDY = Study(
     ],
     [claim for game in GAMES for claim in _claims(game)],
     panels="game",
-    curve=Curve("lead", "games of training", _EARLY | {"lead": STAGES[-1]}),
+    curve=Curve("lead", "games of training", _POINTS),
 )
