@@ -69,7 +69,10 @@ def table(**leads):
     leads |= {"explanations only": 50, "goals only": 50}
     return STUDY.tabulate(
         [
-            [{"lead": leads[arm["agent"]] + (i + j) % 2, "after_20": i} for i in range(30)]
+            [
+                dict.fromkeys(("lead", "midway", "after_40"), leads[arm["agent"]] + (i + j) % 2)
+                for i in range(30)
+            ]
             for j, arm in enumerate(STUDY.arms)
         ]
     )

@@ -14,10 +14,11 @@ from gda.simulation.games.catalogue import GAMES
 
 MARGINS = {"skirmish": 10, "domination": 6}
 """Points of lead: a fifth of its standard deviation in the hand-written agent's games."""
-STAGES = {"skirmish": (10, 20, 50), "domination": (20, 50, 200)}
-"""The games of training after which the learning agent is tested. Others are, after the last."""
-BRIEF = 50
-"""The most games of training for an agent that learns one part only."""
+STAGES = {"skirmish": (10, 40, 100), "domination": (40, 100, 300)}
+"""The games of training after which the learning agent is tested.
+
+Training is dear, so the other learners stop at the second stage, to be compared there.
+"""
 TESTS, FEWER_TESTS = 40, 12
 """Games against the opponent held out. The narrow claims need more than the wide ones."""
 
@@ -36,15 +37,15 @@ def trial(arm: Arm, seed: int, stages: Sequence[int] = (), games: int = TESTS) -
     training, tests = fixtures(game, seed)
     player, stages, few = Player(game, agent), stages or STAGES[game], min(games, FEWER_TESTS)
     if agent != _LEARNING:
-        length = min(stages[-1], BRIEF) if "written" in AGENTS[agent] else stages[-1]
-        player.train(training[: length if player.learners else 0])
-        return _summary(player.test(tests[: few if player.learners else games]))
+        player.train(training[: stages[1] if player.learners else 0])
+        run = _summary(player.test(tests[: few if player.learners else games]))
+        return run | {"midway": run["lead"]} if player.learners else run
     curve = {}
     for done, stage in pairwise((0, *stages)):
         player.train(training[done:stage])
         leads = player.test(tests[: games if stage == stages[-1] else few])
         curve[f"after_{stage}"] = fmean(leads)
-    return curve | _summary(leads)
+    return curve | _summary(leads) | {"midway": curve[f"after_{stages[1]}"]}
 
 
 def _summary(leads: list[int]) -> dict[str, float]:
@@ -85,10 +86,8 @@ STUDY = Study(
         *map(Mean, _POINTS),
         Mean("lead"),
         Mean("won", percent=True),
-        *[
-            Difference(_over(rival), "lead", against={"agent": rival})
-            for rival in (*_WEAK, _HAND, _LEARNING)
-        ],
+        *[Difference(_over(rival), "lead", against={"agent": rival}) for rival in (*_WEAK, _HAND)],
+        Difference(_over(_LEARNING), "midway", against={"agent": _LEARNING}),
     ],
     [claim for game in GAMES for claim in _claims(game)],
     panels="game",
