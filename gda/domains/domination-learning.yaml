@@ -17,7 +17,7 @@ methods:                          # without a policy, the first order that can b
 
 learning:
   reward: ours - theirs
-  discount: 0.6
+  discount: 0.3
   credit: 0.5
   explanations: {by: [noise, blips]}
   goals:
