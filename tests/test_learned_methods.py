@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 from random import Random
 
+import orjson
 import pytest
 import yaml
 
@@ -14,6 +15,9 @@ from gda.experiments.running import conduct
 from gda.experiments.studies import method_learning
 from gda.learning.episodes import Example
 from gda.learning.methods.learner import MethodLearner
+from gda.planners.storage.names import Names
+from gda.planners.storage.packing import Packer
+from gda.planners.storage.unpacking import Unpacker
 
 ON = {"learning": {"methods": True}}
 TOWER = {
@@ -243,3 +247,18 @@ def test_a_fact_that_is_named_through_another_gives_a_subgoal_for_that_one():
     learner = studied(gda.define(**rooms, goals={"g": {"achieve": "seen x"}}))
     plan = gda.plan(gda.define(**rooms, **learner.knowledge()), achieve="seen y", planner="methods")
     assert [step.text for step in plan.steps] == ["go c", "look y"]
+
+
+def test_a_stored_plan_needs_none_of_the_methods_that_made_it():
+    sections = LAMP | {"tasks": {"shine": {"effects": "lit"}}, "goals": {"g": {"task": "shine"}}}
+    learned = studied(gda.define(**sections)).knowledge()
+    knowledge, without = gda.define(**sections, **learned), gda.define(**sections).model
+    plan, packer = (
+        gda.plan(knowledge),
+        Packer(Names(knowledge.model), knowledge.model.goals["g"].work),
+    )
+    assert plan.by == "learned methods"
+    row, tables = orjson.loads(orjson.dumps([packer.plan(plan), packer.tables()]))
+    state = without.initial.copy()
+    copy = Unpacker(Names(without), without.goals["g"].work, state, tables).plan(row, 0)
+    assert [step.text for step in copy.steps] == ["prime", "light"] and copy.works(state, 0)

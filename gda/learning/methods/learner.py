@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from gda.cycle import events
 from gda.cycle.core import Core
@@ -18,7 +18,7 @@ from gda.learning.learner import Learner, Terms
 from gda.learning.methods.lore import Lore
 from gda.learning.methods.trial import solves
 from gda.learning.witness import Witness
-from gda.planners.planner import Request, Run, Spare
+from gda.planners.planner import Planner, Request, Run, Spare
 
 _PIECES_A_STEP = 8
 """A piece is one step of a plan, or one method: a fraction of a millisecond."""
@@ -44,17 +44,7 @@ class MethodLearner(Learner):
         self._core: Core | None = None
 
     def plug(self, phases: Phases, terms: Terms) -> Phases:
-        def planner(state: State, request: Request) -> Run:
-            # The goal before may have been achieved in this very step.
-            if self._core and terms.learns:
-                self._listen(self._core.out.entries, self._core.beliefs.state)
-            for _ in range(_PIECES_A_PLAN):
-                if not self._go_on():
-                    break
-                yield Spare(_NODES_A_PIECE)
-            return (yield from phases.planner(state, replace(request, advice=self._lore.advice)))
-
-        return replace(phases, planner=planner)
+        return replace(phases, planner=_Advised(self, phases.planner, terms))
 
     def attach(self, core: Core) -> None:
         self._core = core
@@ -95,6 +85,16 @@ class MethodLearner(Learner):
         solved = [solves(example, self._lore.specs) for example in examples]
         return {"solved without search": sum(solved) / len(solved)} if solved else {}
 
+    def plan_with(self, planner: Planner, terms: Terms, state: State, request: Request) -> Run:
+        # The goal before may have been achieved in this very step.
+        if self._core and terms.learns:
+            self._listen(self._core.out.entries, self._core.beliefs.state)
+        for _ in range(_PIECES_A_PLAN):
+            if not self._go_on():
+                break
+            yield Spare(_NODES_A_PIECE)
+        return (yield from planner(state, replace(request, advice=self._lore.advice)))
+
     def _examples(self, episode: Episode) -> list[Example]:
         if isinstance(episode, Example):
             return [episode]
@@ -133,3 +133,15 @@ class MethodLearner(Learner):
     def _finish(self) -> None:
         while self._go_on():
             pass
+
+
+@dataclass(eq=False)
+class _Advised:
+    """An object and no closure, so that a checkpoint reaches the planner inside."""
+
+    learner: MethodLearner
+    planner: Planner
+    terms: Terms
+
+    def __call__(self, state: State, request: Request) -> Run:
+        return self.learner.plan_with(self.planner, self.terms, state, request)
