@@ -11,6 +11,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+from test_lifecycle import storm
 
 import gda
 from gda.cli.main import main
@@ -168,3 +169,10 @@ def test_a_huge_plan_is_cut_to_what_mermaid_will_draw():
     drawn = diagrams.tree([(0, "task"), *[(1, "<" * 200)] * 1000])
     assert len(drawn) < 50_000
     assert drawn.endswith(f'more["and {1000 - drawn.count("-->")} more"]')
+
+
+def test_operators_requests_and_all_that_follows_from_them_are_exported(tmp_path):
+    events = storm(1).trace
+    (path := tmp_path / "run.jsonl").write_text("".join(json.dumps(e) + "\n" for e in events))
+    spanned = [e for e in events if e["event"] in ("goal-raised", "action-dispatched")]
+    assert why(path, "--otel", tmp_path / "spans").stderr == f"exported {len(spanned) + 1} spans\n"

@@ -88,6 +88,7 @@ def test_a_detour_is_put_down_to_the_blocked_room_though_another_goal_came_betwe
         ("courier", "not charge dock", "no plan had charge dock", "observed position is lab"),
         ("courier", "tell-the-operator", "hall was achieved", "observed blocked hall is true"),
         ("courier", "fact  blocked hall", "and was false before", "goal tell-the-operator"),
+        ("courier", "carrying", "carrying sample has been reported as false", "do drop sample"),
         ("courier", "room-blocked", "room-blocked hall", "observed blocked hall is true"),
         ("courier", "#17", "event 17 is cancel-sent", "observed blocked hall is true"),
     ],

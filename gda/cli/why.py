@@ -125,6 +125,9 @@ def _follow(
     seen = max((number(index.last()) or 0) - _TAIL, 0) if view.after is None else 0
     for _ in listing.growth(index):
         view = look()
+        if index.runs != runs:
+            seen, runs = 0, index.runs
+            _warn(index)
         if question:
             try:
                 answer = ask(view, question)
@@ -135,7 +138,7 @@ def _follow(
             if shown != (shown := str(answer)):
                 _show(answer, as_json)
             continue
-        after = max(seen if index.runs == runs else 0, view.after or 0)
+        after = max(seen, view.after or 0)
         for line in listing.listed(replace(view, after=after), kinds, routine, as_json):
             click.echo(line)
-        seen, runs = number(index.last()) or 0, index.runs
+        seen = number(index.last()) or 0

@@ -47,12 +47,13 @@ class Block:
     def __init__(self, shelf: Shelf, offset: int, data: bytes, line: int = 1) -> None:
         self.shelf, self.offset, self.size, self.line = shelf, offset, len(data), line
         text = np.frombuffer(data + bytes(len(OPENING) + _WIDTH), np.uint8)
-        self.ends = (np.flatnonzero(text == 10) + 1).astype(np.uint32)
-        self.starts = np.append(np.uint32(0), self.ends)[:-1]
+        self.ends = (np.flatnonzero(text == 10) + 1).astype(np.int32)
+        self.starts = np.append(np.int32(0), self.ends)[:-1]
         openings = sliding_window_view(text, len(OPENING))[self.starts]
+        closings = self.ends - 2 - (text[self.ends - 2] == ord("\r"))
         self.native = (
             openings.tobytes() == OPENING * len(openings)
-            and bool((text[self.ends - 2] == ord("}")).all())
+            and bool((text[closings] == ord("}")).all())
             and not (b"\\" in data and b"\\u" in data)
         )
         self.kinds = _keys(sliding_window_view(text, _WIDTH)[self.starts + len(OPENING)])

@@ -8,6 +8,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from gda.errors import InputError
@@ -54,8 +55,14 @@ class Segment:
     def earlier(self) -> Segment | None:
         """The segment before, if it is still there."""
         path = previous_of(self.path, self.heading)
-        found = Segment(path) if path and os.path.isfile(path) else None
-        return found if found and follows(self.heading, found.heading) else None
+        with suppress(InputError):  # A running agent may delete it just now.
+            if (
+                path
+                and os.path.isfile(path)
+                and follows(self.heading, (found := Segment(path)).heading)
+            ):
+                return found
+        return None
 
     def blocks(self) -> Iterator[Block]:
         """Of what has been written since the last call."""

@@ -29,7 +29,7 @@ from gda.inspector.spans import Spans
 
 _BATCH = 1000
 """Spans and their events in one request."""
-_LIMITS = SpanLimits(max_events=1000, max_attribute_length=1000, max_span_attribute_length=1000)
+_LIMITS = SpanLimits(max_events=1000)
 
 Send = Callable[[Sequence[ReadableSpan]], None]
 

@@ -16,6 +16,9 @@ from gda.inspector.index import Index
 _Attributes = dict[str, str | int | float | list[str]]
 
 
+_LONGEST = 1000
+
+
 class Spans:
     """Goals are children of the run, and actions of their goals. What else is worth telling is an
     event of the action or the goals that it concerns, or else of the run."""
@@ -102,7 +105,7 @@ class Spans:
     def _note(self, event: Record) -> None:
         told = wording.line(event)
         names = [event.get("goal"), *event.get("goals", ())]
-        spans = [self._goals[name] for name in names if name in self._goals]
+        spans = [self._goals[name] for name in names if type(name) is str and name in self._goals]
         if event.get("id") in self._actions and event["event"] != "goal-requested":
             spans = [self._actions[event["id"]]]
         elif event["event"] == "discrepancy-detected":
@@ -129,5 +132,6 @@ def _attributes(fields: Record) -> _Attributes:
             continue
         is_words = isinstance(value, list) and all(isinstance(item, str) for item in value)
         is_plain = is_words or isinstance(value, str | int | float)
-        found[f"gda.{key}"] = value if is_plain else orjson.dumps(value).decode()
+        value = value if is_plain else orjson.dumps(value).decode()
+        found[f"gda.{key}"] = value[:_LONGEST] if isinstance(value, str | list) else value
     return found

@@ -88,8 +88,13 @@ def _actions(view: View, name: str) -> Iterator[tuple[str, Record]]:
 
 
 def _facts(view: View, name: str) -> Iterator[tuple[str, Record]]:
-    news = next(history.news_of(view.index, name, view.before), None)
-    return iter([(name, news)] if news else [])
+    reports = view.index.select(*history.NEWS, text=name, before=view.before, backward=True)
+    called = (
+        f for e in islice(reports, _SAMPLE) for f in e.get("facts") or () if is_called(f, name)
+    )
+    for fact in chain([name], islice(called, 1)):
+        if news := next(history.news_of(view.index, fact, view.before), None):
+            yield fact, news
 
 
 def _explanations(view: View, name: str) -> Iterator[tuple[str, Record]]:
