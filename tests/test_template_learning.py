@@ -7,6 +7,7 @@ from random import Random
 import orjson
 import pytest
 import yaml
+from recording import record, tails
 
 import gda
 from gda.assembly.planning import wanted
@@ -212,6 +213,18 @@ def test_a_live_agent_uses_at_once_what_it_learns_and_a_trace_teaches_the_same(t
     )
     assert learned.files[0].read_text() == (tmp_path / "live" / "templates.yaml").read_text()
     assert run(gda.load(path, learned.files[0])) == ["template learned"] * 3
+
+
+def test_a_serial_loop_runs_again_from_a_checkpoint(tmp_path):
+    sections = DOMAINS["corridor"].generate(Random(0), 8)
+    row = [line.split()[1] for line in sections["initial"] if line.startswith("door")]
+    ends = [row[i] for i in (6, 0, 5, 1, 4, 2)]
+    sections["goals"] = {room: {"achieve": f"position = {room}"} for room in ends}
+    knowledge = gda.load(DOMAINS["corridor"].DOMAIN, **sections, learning={"templates": True})
+    trace = record(knowledge, tmp_path / "run.jsonl")
+    assert "template learned" in trace.read_text()
+    replays = [gda.replay(tail).runs[0] for tail in tails(trace, 2)]
+    assert replays and not any(replay.divergence for replay in replays)
 
 
 CONDITIONS = [

@@ -14,6 +14,7 @@ from gda.planners.planner import Sliced, Spare
 from gda.planners.templates.board import Board
 from gda.planners.templates.matching import Matcher, Pause, tidied
 from gda.planners.templates.program import Choice, Repeat, Statement, Template
+from gda.planners.templates.words import provide_ways
 
 Move = tuple[Action, Args]
 
@@ -83,6 +84,7 @@ class Attempt:
 
     def _choose(self, choice: Choice, args: Args) -> Sliced[None]:
         if choice not in self._matchers:
+            provide_ways(choice.condition.vocabulary)
             self._matchers[choice] = Matcher(choice.condition, choice.given, self.board)
         seen = set[int]()
         while True:
@@ -104,6 +106,7 @@ class Attempt:
     def _act(self, call: Call, given: Args) -> None:
         board, action = self.board, call.action
         assert action
+        provide_ways(call.terms.vocabulary)
         args = tuple(map(tidied, call.terms.values(board.state, given)))
         if not all(isinstance(arg, str | float) for arg in args):
             raise _Stuck(f"an argument of {call.text(given)} is not known")

@@ -17,6 +17,7 @@ GOAL, UNMET, NOT = "goal.", "unmet.", "not."
 TOWARD, AGAINST = "toward.", "against."
 START = object()
 """The key in `State.derived` of the state in which a template began."""
+_BUILT_IN = Op("way", ())
 
 
 def columns(signature: Variable | Axiom) -> Params:
@@ -45,14 +46,21 @@ def extended(vocabulary: Vocabulary) -> Vocabulary:
                 wider.variables[word] = Variable(word, params, internal=True)
         for prefix in (TOWARD, AGAINST) if len(params) == 2 else ():
             if (word := prefix + name) not in own:
-                ends = (("a", params[0][1]), ("b", params[1][1]))
-                link = Condition(vocabulary, ends, (_link(signature),))
-                (_, start), (_, end) = ends if prefix == TOWARD else ends[::-1]
-                wider.axioms[word] = Axiom(word, (("a", start), ("b", end)), end, Op("and", ()))
-                wider.compiled[word, True] = _Way(link, prefix == TOWARD)
+                (_, start), (_, end) = params if prefix == TOWARD else params[::-1]
+                wider.axioms[word] = Axiom(word, (("a", start), ("b", end)), end, _BUILT_IN)
     wider.variables |= vocabulary.variables
     wider.axioms |= vocabulary.axioms
     return wider
+
+
+@lru_cache(maxsize=32)
+def provide_ways(vocabulary: Vocabulary) -> None:
+    """Before its conditions are compiled. A vocabulary from a checkpoint has lost its code."""
+    for word in (word for word, axiom in vocabulary.axioms.items() if axiom.body == _BUILT_IN):
+        signature = vocabulary.signature(word.partition(".")[2])
+        (_, first), (_, second) = columns(signature)
+        link = Condition(vocabulary, (("a", first), ("b", second)), (_link(signature),))
+        vocabulary.compiled.setdefault((word, True), _Way(link, word.startswith(TOWARD)))
 
 
 def is_about_goal(name: str) -> bool:
