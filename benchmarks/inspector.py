@@ -43,15 +43,20 @@ def tab_mb():
     return max(peak_mb(tab.pid) for tab in tabs)
 
 
+def cpu_seconds():
+    """Of gda, the browser and its driver together. Other work on the machine changes it little."""
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(True))
+
+
 def measure(browser, trace):
     page, random = browser.new_page(viewport={"width": 1440, "height": 900}), Random(0)
     command = [sys.executable, "-m", "gda", "inspect", trace]
-    began = time.perf_counter()
+    began, spent = time.perf_counter(), cpu_seconds()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             page.goto(server.stdout.readline().decode())
             drawn(page).wait_for_selector("#beliefs .fact")
-            opened = time.perf_counter() - began
+            opened, spent = time.perf_counter() - began, cpu_seconds() - spent
             early = jumps(page, [EVENTS, *random.sample(range(1, EVENTS), 4), EVENTS])
             page.wait_for_selector("#beliefs .fact", timeout=600_000)
             believed = time.perf_counter() - began
@@ -61,14 +66,15 @@ def measure(browser, trace):
         finally:
             server.terminate()
     page.close()
-    cells = f"{opened:.2f} s", f"{memory:.0f} MB", f"{tab:.0f} MB", f"{believed:.0f} s"
-    print("|", " | ".join([trace.stem, *cells, early, far, near]), "|", flush=True)
+    cells = [f"{opened:.2f} s", f"{spent:.2f} s", f"{memory:.0f} MB", f"{tab:.0f} MB"]
+    cells += [f"{believed:.0f} s", early, far, near]
+    print("|", " | ".join([trace.stem, *cells]), "|", flush=True)
     return opened < MOST_SECONDS and memory + tab < MOST_MB
 
 
 def main():
-    print("| World | Opens | gda | Tab | All beliefs | Jump meanwhile | Jump | Step |")
-    print("|---" * 8 + "|")
+    print("| World | Opens | Its CPU | gda | Tab | All beliefs | Jump meanwhile | Jump | Step |")
+    print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         worlds = sys.argv[1:] or ["warehouse", "ranger"]
         traces = [long_trace(Path(folder, f"{world}.jsonl"), EVENTS, world) for world in worlds]

@@ -24,11 +24,11 @@ from gda.knowledge.values import to_json
 from gda.runtime.broker import Broker
 
 
-def record(world, path, **options):
+def record(world, path):
     agent, cycles = gda.Agent(gda.load(world)), []
     make = agent.cycle
     agent.cycle = lambda: cycles.append(make()) or cycles[-1]
-    asyncio.run(agent.run(trace=path, **options))
+    asyncio.run(agent.run(trace=path))
     return cycles[-1].beliefs.state
 
 
@@ -62,6 +62,27 @@ def test_beliefs_are_the_agents_own_wherever_a_stretch_begins(world, tmp_path, m
         assert all(state.has_objects_of(tuple(key.split())) for key in facts)
         senses = list(index.select("sensed", before=first))
         assert inspection.beliefs(first, last)["sensed"][0] == len(senses)
+
+
+def test_beliefs_start_from_a_checkpoint_once_the_first_segments_are_deleted(tmp_path):
+    state = record("mudworld", gda.Trace(path := tmp_path / "run.jsonl", limit=150_000))
+    inspection = Inspection(TraceIndex(path))
+    status = inspection.status()
+    assert status["first"] > 1
+    facts = believed(inspection, status["first"], status["last"])
+    assert held(facts) == held({" ".join(f): to_json(v) for f, v in state.values.items()})
+
+
+def test_without_the_knowledge_beliefs_are_what_was_reported(trace, tmp_path):
+    (tail := tmp_path / "tail.jsonl").write_text("".join(trace.read_text().splitlines(True)[32:]))
+    inspection = Inspection(TraceIndex(tail))
+    assert believed(inspection, 33, 37) == {
+        "position": "store",
+        "battery": 89.09,
+        "at sample store": False,
+        "carrying sample": True,
+    }
+    assert "only what the robot has reported" in inspection.status()["notices"][-1]
 
 
 @pytest.mark.parametrize(

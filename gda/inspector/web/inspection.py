@@ -109,16 +109,22 @@ class Inspection:
         return self._index.heading.get("event") in ("run-started", "segment-started")
 
     def _mind(self, given: Model | None) -> tuple[Mind, Model | None]:
-        reason = "the start of the run is missing"
-        heading = self._index.heading
-        if heading.get("event") == "run-started" and "stored" not in heading:
+        heading, reason = self._index.heading, "the start of the run is missing"
+        if self._is_headed:
             try:
-                model = knowledge_of(heading).model
-                return Modelled(model, model.initial), model
+                knowledge = knowledge_of(heading)
+                given, is_start = knowledge.model, heading["event"] == "run-started"
+                if is_start and "stored" not in heading:
+                    return Modelled(given, given.initial), given
+                if is_start or "checkpoint" in heading:
+                    # It brings the whole agent with it, which takes a quarter of a second.
+                    from gda.assembly.replay import opening_beliefs
+
+                    return Modelled(given, opening_beliefs(heading, knowledge)), given
             except InputError as error:
                 reason = str(error)
         advice = "" if given else "; for the map, name the agent's file with --knowledge"
-        self._notes.append(f"{reason}, so beliefs are only what has been reported since{advice}")
+        self._notes.append(f"{reason}, so beliefs are only what the robot has reported{advice}")
         return Reported(given), given
 
 

@@ -18,10 +18,9 @@ def arrange(count: int, links: Sequence[tuple[int, int]]) -> Points:
     for a, b in links:
         around[a].append(b)
         around[b].append(a)
-    points = _spread(around)
-    steps = np.array([points[b] - points[a] for a, b in links])
-    # Four times an angle is the same for all four directions of a grid.
-    points = points * np.exp(-1j * np.angle((steps**4).sum()) / 4)
+    points = _upright(_spread(around), links)
+    if not is_grid(_snap(points, around), links) and count <= _MOST_REFINED:
+        points = _upright(_refined(points, around), links)
     if is_grid(cells := _snap(points, around), links):
         points = cells
     if np.ptp(points.imag) > np.ptp(points.real) + 1e-6:
@@ -48,21 +47,28 @@ def _hops(around: list[list[int]], start: int) -> list[int]:
     return [found.get(place, beyond) for place in range(len(around))]
 
 
+def _upright(points: Points, links: Sequence[tuple[int, int]]) -> Points:
+    steps = np.array([points[b] - points[a] for a, b in links])
+    # Four times an angle is the same for all four directions of a grid.
+    turn = np.exp(-1j * np.angle((steps**4).sum()) / 4)
+    return np.asarray(points * turn / (abs(steps).mean() or 1))
+
+
 def _spread(around: list[list[int]]) -> Points:
-    """Pivot scaling (Brandes and Pich), then stress majorisation if there are few enough."""
-    count = len(around)
+    """Classical scaling of the distances to a few places that lie far apart."""
     rows = [_hops(around, 0)]
-    if count <= _MOST_REFINED:
-        rows += [_hops(around, place) for place in range(1, count)]
-    while len(rows) < min(count, _PIVOTS):
+    while len(rows) < min(len(around), _PIVOTS):
         rows.append(_hops(around, int(np.min(rows, axis=0).argmax())))
-    hops = np.array(rows, float).T
-    squares = hops**2 - (hops**2).mean(axis=0)
+    squares = np.array(rows, float).T ** 2
+    squares -= squares.mean(axis=0)
     axes, weights, _ = np.linalg.svd(squares - squares.mean(axis=1)[:, None], full_matrices=False)
-    points = axes[:, :2] * np.sqrt(weights[:2]) @ np.array([1, 1j])
-    if count > _MOST_REFINED:
-        lengths = [abs(points[a] - points[b]) for a in range(count) for b in around[a]]
-        return np.asarray(points / (np.mean(lengths) or 1))
+    return np.asarray(axes[:, :2] * np.sqrt(weights[:2]) @ np.array([1, 1j]))
+
+
+def _refined(points: Points, around: list[list[int]]) -> Points:
+    """Stress majorisation."""
+    count = len(around)
+    hops = np.array([_hops(around, place) for place in range(count)], float)
     # Places with the same links would otherwise lie on each other for good.
     points = points + 1e-3 * np.exp(1j * np.arange(count))
     hops = np.maximum(hops, hops.T)

@@ -16,7 +16,8 @@ export function choices(name, select, { role = "listbox", eager = false } = {}) 
     if (!items[at]) return list.removeAttribute("aria-activedescendant");
     items[at].classList.add("pointed");
     list.setAttribute("aria-activedescendant", items[at].id);
-    if (scroll) reveal(items[at]);
+    // Once all views are drawn, so that the page is laid out once and not for each.
+    if (scroll) queueMicrotask(() => reveal(items[at]));
   }
 
   list.addEventListener("click", ({ target }) => {

@@ -35,6 +35,8 @@ function setUpTheme() {
 }
 
 export function header(chosen, select) {
+  let drawnFor;
+
   function step(direction) {
     const [{ stretch, event }, group] = [chosen.moment, $("group").value];
     const fits = (other) => other.group === group && (other.seq - event.seq) * direction > 0;
@@ -75,7 +77,9 @@ export function header(chosen, select) {
       put($("notices"), notices.map((text) => h("p", text)));
     }
     $("position").hidden = document.querySelector("main").hidden = !status.count;
-    if (!status.count) return;
+    const extent = `${status.edition} ${status.first} ${status.last}`;
+    if (!status.count || extent === drawnFor) return;
+    drawnFor = extent;
     const totals = GROUPS.map((group) => {
       const total = status.overview[group].reduce((sum, number) => sum + number, 0);
       return h(`span.key.${group}`, count(total, group));

@@ -3,7 +3,7 @@ import { choices } from "../choices.js";
 import { h, note, put } from "../dom.js";
 import { show } from "../words.js";
 
-const MOST_ROWS = 150;
+const MOST_ROWS = 60;
 
 export function pending({ progress }) {
   if (progress == null) return "Beliefs cannot be worked out here.";

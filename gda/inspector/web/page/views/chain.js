@@ -3,11 +3,7 @@ import { choices } from "../choices.js";
 import { h, put } from "../dom.js";
 import { elapsed, tag, tone } from "../words.js";
 
-const [MOST_EFFECTS, MOST_DETAILS] = [8, 5];
-
-function few(lines) {
-  return lines.length > MOST_DETAILS ? [...lines.slice(0, MOST_DETAILS - 1), "…"] : lines;
-}
+const MOST_EFFECTS = 8;
 
 export function chain(select) {
   const causes = choices("Causes", (seq) => select(seq, { inChain: true }));
@@ -16,6 +12,7 @@ export function chain(select) {
   const [summary, fields] = [h("summary"), h("pre")];
 
   function draw({ chain, event: chosen, stretch, status }) {
+    const isChosen = ({ seq, trace }) => seq === chosen.seq && !trace;
     const row = (event) => {
       const isThere = !event.trace && event.seq >= status.first;
       return h(
@@ -24,7 +21,7 @@ export function chain(select) {
         h(
           "div.text",
           h("p.said", tag(event), " ", event.text),
-          few(event.details ?? []).map((text) => h("p.detail", text)),
+          isChosen(event) && event.details?.map((text) => h("p.detail", text)),
           event.trace && h("p.detail", `in ${event.trace}`),
         ),
         h("span.time", { title: `Event ${event.seq}` }, elapsed(event.time - status.began)),
@@ -37,7 +34,7 @@ export function chain(select) {
     put(summary, `Event ${chosen.seq}: ${chosen.kind}`, date);
     const lines = Object.entries(chosen.fields).map(([k, v]) => `${k}: ${JSON.stringify(v)}`);
     put(fields, lines.join("\n") || "It has no fields.");
-    causes.draw(chain.map(row), chain.findIndex(({ seq }) => seq === chosen.seq));
+    causes.draw(chain.map(row), chain.findIndex(isChosen));
   }
 
   const body = [causes.list, ledTo, effects.list, h("details", summary, fields)];

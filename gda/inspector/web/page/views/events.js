@@ -3,7 +3,7 @@ import { choices } from "../choices.js";
 import { h, note } from "../dom.js";
 import { elapsed, tag } from "../words.js";
 
-const REACH = 80;
+const REACH = 50;
 
 export function events(select) {
   let moment;

@@ -4,7 +4,7 @@ import { h, note, put } from "../dom.js";
 import { isPast } from "../progress.js";
 import { count, show } from "../words.js";
 
-const REACH = 150;
+const REACH = 100;
 const SIGNS = { pending: "○", running: "▶", done: "✓", failed: "✕", skipped: "–" };
 
 /** The tree's rows, each with the steps below it. Its leaves are the plan's steps, in order. */
