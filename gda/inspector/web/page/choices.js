@@ -45,7 +45,7 @@ export function choices(name, select, { role = "listbox", eager = false } = {}) 
     put(list, rows);
     // Drawing the same again must not undo the reader's own moves.
     const reason = `${near} ${rows[near]?.dataset.seq} ${rows[near]?.textContent}`;
-    point(reason === shownFor ? at : near, reason !== shownFor);
+    point(reason === shownFor ? at : near, reason !== shownFor && near >= 0);
     shownFor = reason;
   }
 
