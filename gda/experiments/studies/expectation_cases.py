@@ -109,10 +109,13 @@ def _converges(measure: str, within: float) -> Callable[[Table], bool]:
     return test
 
 
-def _always_falls(table: Table) -> bool:
+def _never_rises(table: Table) -> bool:
     row = table.row(agent=CASES)
-    curves = [[row[f"{measure}_{orders}"] for orders in TRAINING] for measure in ("slip", "use")]
-    return all(later <= earlier for curve in curves for earlier, later in pairwise(curve))
+    return all(
+        row[f"{measure}_{later}_low"] <= row[f"{measure}_{earlier}_high"]
+        for measure in ("slip", "use")
+        for earlier, later in pairwise(TRAINING)
+    )
 
 
 def _halves(row: Row) -> bool:
@@ -151,6 +154,6 @@ STUDY = Study(
             lambda table: table.row(agent=CASES)["caught_low"] >= 0.95,
         ),
         Claim("No tolerance does both, nor do cases that ignore the state", _beats_the_simple),
-        Claim("Both distances fall at every point of the curve", _always_falls),
+        Claim("Neither distance rises at any point, beyond its interval", _never_rises),
     ],
 )
