@@ -7,6 +7,7 @@ from random import Random
 import orjson
 import pytest
 import yaml
+from recording import record, tails
 
 import gda
 from gda.experiments import apprentice
@@ -262,3 +263,9 @@ def test_a_stored_plan_needs_none_of_the_methods_that_made_it():
     state = without.initial.copy()
     copy = Unpacker(Names(without), without.goals["g"].work, state, tables).plan(row, 0)
     assert [step.text for step in copy.steps] == ["prime", "light"] and copy.works(state, 0)
+
+
+def test_a_checkpoint_holds_the_planner_behind_the_learner(tmp_path):
+    trace = record(gda.load("survey", **ON), tmp_path / "run.jsonl", duration=300)
+    replays = [gda.replay(tail).runs[0] for tail in tails(trace, 3)]
+    assert replays and not any(run.divergence for run in replays)
