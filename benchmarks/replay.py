@@ -6,6 +6,7 @@ stands for missions with crashes on virtual time, and `mosquitto` for some in re
 """
 
 import json
+import logging
 import os
 import shutil
 import subprocess
@@ -77,6 +78,7 @@ def simulated(name, seed, path):
 
 def with_devices(folder):
     """`gda run` over Mosquitto, killed while a valve opens, and started again."""
+    logging.getLogger("paho").setLevel(logging.CRITICAL)  # `single` logs its own disconnecting.
     (folder / "garden.yaml").write_text(GARDEN)
     with Mosquitto(folder) as broker, Processes(folder) as processes:
         options = "garden.yaml", "--broker", broker.url, "--state", "s", "--trace", "run.jsonl"

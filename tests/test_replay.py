@@ -91,6 +91,13 @@ def test_any_line_that_is_taken_out_is_missed(courier_lines):
         assert not gda.replay(write(Path("less.jsonl"), courier_lines[:i] + courier_lines[i + 1 :]))
 
 
+def test_a_decision_too_many_is_caught_even_in_the_last_step(courier_lines):
+    sent = first(courier_lines, "action-dispatched")
+    lines = [*courier_lines[: sent["seq"]], sent | {"seq": sent["seq"] + 1}]
+    assert gda.replay(write(Path("run.jsonl"), lines[:-1]))
+    assert not gda.replay(write(Path("run.jsonl"), lines))
+
+
 def test_a_changed_result_is_caught(courier_lines):
     courier_lines[-1]["actions"] += 1
     said = str(gda.replay(write(Path("run.jsonl"), courier_lines)))

@@ -9,7 +9,7 @@ import pytest
 import gda
 from gda.assembly.sources import for_broker, knowledge_of, sources_of
 
-DOMAIN = """(define (domain lamp) (:predicates (lit))
+DOMAIN = """(define (domain lamp) (:predicates (lit)) ; by hunter2
   (:action light :parameters () :effect (lit)))
 (define (problem dark) (:domain lamp) (:init) (:goal (lit)))"""
 ROADS = """
@@ -43,7 +43,7 @@ def test_a_bundled_world_comes_back_the_same(name):
 def test_it_needs_no_file_and_tells_no_secret(tmp_path, monkeypatch):
     (folder := tmp_path / "hunter2").mkdir()
     (folder / "lamp.pddl").write_text(DOMAIN)
-    (folder / "roads.csv").write_text("from,to\ndock,yard\n")
+    (folder / "roads.csv").write_text("hunter2\nfrom;code;to\ndock;hunter2;yard\n")
     (folder / "site.yaml").write_text(ROADS % (folder / "roads.csv", folder / "store"))
     knowledge = gda.load(folder / "site.yaml")
     (folder / "roads.csv").write_text("from,to\nchanged,since\n")

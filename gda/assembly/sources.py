@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date, time
@@ -27,7 +28,7 @@ _MOST_PUBLISHED = 100_000
 
 
 def sources_of(knowledge: Knowledge) -> dict[str, Json]:
-    """All that decisions depend on. It has no comment of the YAML, and no folder's name."""
+    """All that decisions depend on. It has no folder's name, and no comment of YAML or PDDL."""
     sections = _plain(_without_deployment(knowledge.document))
     sections["name"] = knowledge.model.name
     files: dict[str, str] = {}
@@ -44,7 +45,8 @@ def sources_of(knowledge: Knowledge) -> dict[str, Json]:
         sections["diagnosis"]["network"] = enclose(diagnosis.network)
     is_timed = any(goal.schedule for goal in knowledge.model.goals.values())
     zone = _machine_zone() if is_timed and not knowledge.model.zone else None
-    return {"sections": sections, "pddl": knowledge.foundation.texts, "files": files, "zone": zone}
+    pddl = [re.sub(r";[^\r\n]*", "", text) for text in knowledge.foundation.texts]
+    return {"sections": sections, "pddl": pddl, "files": files, "zone": zone}
 
 
 def roots_of(knowledge: Knowledge) -> list[object]:

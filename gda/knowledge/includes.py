@@ -20,7 +20,7 @@ _DEFINED_ONCE = frozenset({*_DEFINITIONS, "goals", "types", "csv", "tasks", "tem
 
 
 class Whole(Table):
-    """Documents merged. `texts` has the tables and networks that they name, as those were read.
+    """Documents merged. `texts` has the tables and networks that they name, as those were used.
 
     If it is given them to begin with, they are all that there is, and no file is opened.
     """

@@ -12,7 +12,7 @@ from gda.errors import InputError, Place, Problem, WordingError, suggest
 from gda.knowledge.document import Route
 from gda.knowledge.facts import FactSetter
 from gda.knowledge.formulas import Effects
-from gda.knowledge.includes import read_named
+from gda.knowledge.includes import Whole, read_named
 from gda.knowledge.lines import LineReader
 from gda.knowledge.parser import Parser
 from gda.knowledge.schema import TableSpec
@@ -43,6 +43,8 @@ class CsvTable:
         self._path, self._text = read_named(reader.document, self._route, name, key=True)
         self._optional = {_key(column) for column in spec.optional}
         self._read(self._wanted())
+        assert isinstance(reader.document, Whole)
+        reader.document.texts[name] = self._what_is_read()
 
     def add_objects(self) -> None:
         for type_, columns in self._spec.objects.items():
@@ -103,6 +105,7 @@ class CsvTable:
                 if wanted.keys() <= set(keys):
                     self._columns = {key: keys.index(key) for key in wanted}
                     self._rows = [row for row in rows if row.cells != header.cells]
+                    self._header = header
                     self._check(header, keys)
                     return
                 nearest = max(nearest, keys, key=lambda ks: (len(wanted.keys() & ks), len(ks)))
@@ -111,6 +114,13 @@ class CsvTable:
             raise self._reader.error(self._route, f"{self._path} is empty", key=True)
         hint = suggest(missing, nearest) or "; it needs a header row"
         raise self._reader.error(wanted[missing], f"{self._path} has no column '{missing}'{hint}")
+
+    def _what_is_read(self) -> str:
+        """For a trace. The other columns are nobody's business, and may hold a door's code."""
+        text, used = io.StringIO(), set(self._columns.values())
+        rows = [[c if i in used else c and "-" for i, c in enumerate(r.cells)] for r in self._rows]
+        csv.writer(text, delimiter=self._delimiter).writerows([self._header.cells, *rows])
+        return text.getvalue()
 
     def _check(self, header: _Row, keys: list[str]) -> None:
         for key in self._columns:

@@ -46,7 +46,7 @@ class Exact:
         replayed = [step[0] | place, *_as_written(entries[1:])]
         if replayed == step:
             return None
-        pairs = zip(step, replayed, strict=False) if is_last else zip_longest(step, replayed)
+        pairs = zip_longest(step, replayed[: len(step)] if is_last else replayed)
         return next(((old, new) for old, new in pairs if old != new), None)
 
     def end(self, ended: Record) -> Difference | None:

@@ -24,7 +24,6 @@ from gda.runtime.checkpoints.saving import edition
 
 _MOST_BYTES = 2**28
 _NUMERIC = re.compile(r"[<>|][biuf][1248]")
-_DAMAGE = LookupError, TypeError, ValueError, AttributeError, ImportError, RuntimeError, zlib.error
 
 
 def restore(cycle: Cycle, knowledge: Sequence[object], checkpoint: Mapping[str, Json]) -> None:
@@ -35,7 +34,9 @@ def restore(cycle: Cycle, knowledge: Sequence[object], checkpoint: Mapping[str, 
             raise InputError(f"the start of this run is gone, and {said}; use that version")
         text = zlib.decompressobj().decompress(b64decode(checkpoint["state"]), _MOST_BYTES)
         _Reader(orjson.loads(text), knowledge).fill(cycle)
-    except _DAMAGE as error:
+    except InputError:
+        raise
+    except Exception as error:  # Any part of it may have been edited into anything.
         raise InputError(f"the trace's checkpoint cannot be used: {error}") from None
 
 
