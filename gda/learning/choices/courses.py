@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gda.errors import suggest
-from gda.knowledge.dependencies import involved
 from gda.knowledge.document import Route
 from gda.knowledge.formulas import Terms
 from gda.knowledge.lines import LineReader
@@ -95,10 +94,13 @@ def _whole(action: Action) -> Move:
 
 def _guarded(model: Model) -> dict[str, str]:
     """The actions that a method cleans up after, each with that method."""
-    return {
-        item.name: name
-        for name, method in model.methods.items()
-        if method.finally_
-        for item in involved(model, *[step for step in method.steps if isinstance(step, Call)])
-        if isinstance(item, Action)
-    }
+    found = {}
+    for name, method in model.methods.items():
+        steps = list(method.steps) if method.finally_ else []
+        for step in steps:
+            if isinstance(step, Call) and step.action:
+                found[step.name] = name
+            elif isinstance(step, Call):
+                inner = [s for each in model.task_methods[step.name] for s in each.steps]
+                steps += [each for each in inner if each not in steps]
+    return found

@@ -104,6 +104,8 @@ class Values:
             asked.setdefault(question.feature, []).append(Term({(i, True)}))
         contexts = asked.pop(CONTEXT, [])
         own = [terms for feature, terms in asked.items() if not is_background(feature)]
+        if len(options) * sum(map(len, own)) > _MOST_SEEDS / 2:
+            own = []  # Of so many, most mean nothing. Splits find those that do.
         pairs = _product(options, contexts)
         families = [options, contexts, pairs, *[_product(options, terms) for terms in own]]
         families += [*asked.values(), *[_product(pairs, terms) for terms in own]]

@@ -1,0 +1,151 @@
+"""The estimates behind learned choices, against value iteration and plain arithmetic."""
+
+from random import Random
+
+import numpy as np
+import pytest
+
+from gda.learning.choices import cases as casebook
+from gda.learning.choices.cases import Case, Casebook
+from gda.learning.choices.fitting import Fitting
+from gda.learning.choices.lists import Distiller, Table, decide
+from gda.learning.choices.policies import goal_of
+from gda.learning.choices.questions import Question
+from gda.learning.choices.returns import Horizon, Returns
+from gda.learning.choices.scoring import scores
+from gda.learning.choices.values import Values
+
+HORIZON = Horizon(0.8, 0.8)
+OPTIONS = ["a", "b", "c"]
+
+
+def fitted(book, horizon=HORIZON):
+    return Fitting(book, lambda cases, _: Values().fit(cases, horizon)).final()
+
+
+def take(book, features, option, reward, chance=1 / 3):
+    book.add(Case("here", features, OPTIONS, option, chance))
+    book.earn(reward)
+    book.tick()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("ways", "noise", "error"), [(1, 0, 0.03), (2, 0.2, 0.25)])
+def test_random_play_in_a_random_mdp_gives_the_values_of_value_iteration(seed, ways, noise, error):
+    dice, states = Random(seed), range(6)
+    leads = np.array([[dice.sample(states, ways) for _ in OPTIONS] for _ in states])
+    leads[:, 0, 0] = np.roll(states, 1)  # Every state can be reached.
+    pays = np.array([[dice.random() for _ in OPTIONS] for _ in states])
+    best = np.zeros(pays.shape)
+    for _ in range(200):
+        best = pays + HORIZON.discount * best.max(1)[leads].mean(2)
+
+    book, state, visited = Casebook(HORIZON.discount), 0, []
+    for _ in range(1500):
+        option = dice.randrange(3)
+        take(book, {"at": f"s{state}"}, OPTIONS[option], pays[state, option] + dice.gauss(0, noise))
+        visited.append(state)
+        state = dice.choice(leads[state, option].tolist())
+    values = fitted(book)
+
+    worths = values.worths[:, [values.options[option] for option in OPTIONS]]
+    assert np.abs(worths - best[visited]).mean() < error
+    for state in states:
+        chosen = OPTIONS.index(values.best("here", {"at": f"s{state}"}, OPTIONS))
+        assert best[state].max() - best[state, chosen] < error
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_threshold_is_found_among_twenty_features_that_mean_nothing(seed):
+    dice, book = Random(seed), Casebook(0.9)
+    for _ in range(500):
+        features, option = {f"x{i}": dice.random() for i in range(21)}, dice.choice(OPTIONS)
+        pay = option == ("a" if features["x20"] > 0.5 else "b")
+        take(book, features, option, pay + dice.gauss(0, 0.7))
+        book.close(True)
+    values = fitted(book)
+    tests = [{f"x{i}": dice.random() for i in range(21)} for _ in range(200)]
+    hits = [values.best("here", x, OPTIONS) == ("a" if x["x20"] > 0.5 else "b") for x in tests]
+    assert np.mean(hits) > 0.85
+
+
+def test_returns_are_those_of_the_recursion():
+    dice, cases = Random(0), []
+    for then in [*dice.choices(["next", "end", "unknown"], [20, 1, 1], k=200), "end"]:
+        cases.append(Case("", {}, ["a"], "a", 1, "", dice.random(), dice.randrange(3), then))
+    best, taken = np.random.default_rng(0).random((2, len(cases)))
+
+    def target(i):
+        case = cases[i]
+        if case.then != "next":
+            return case.reward if case.then == "end" else taken[i]
+        later = best[i + 1] + 0.9**case.actions * (target(i + 1) - taken[i + 1])
+        return case.reward + 0.8**case.actions * later
+
+    expected = [target(i) for i in range(len(cases))]
+    assert Returns(cases, Horizon(0.8, 0.9))(best, taken) == pytest.approx(expected)
+
+
+def test_a_score_is_what_the_policy_would_earn_however_the_record_was_skewed():
+    dice, book = Random(0), Casebook(0.9)
+    for _ in range(6000):
+        is_rich = dice.random() < 0.5
+        chance = 0.9 if is_rich else 0.1  # Its plain mean would flatter `a`.
+        option = "a" if dice.random() < chance else "b"
+        take(
+            book,
+            {},
+            option,
+            10 * is_rich + (option == "b"),
+            chance if option == "a" else 1 - chance,
+        )
+        book.close(True)
+    for option, truth in ("a", 5), ("b", 6):
+        found = dict(scores(book.cases, lambda case, o=option: case.chosen == o, HORIZON))
+        assert found == pytest.approx({" as recorded": 5.5, " as learned": truth}, abs=0.4)
+
+
+def test_choices_made_without_exploring_give_no_score():
+    book = Casebook(0.9)
+    take(book, {}, "a", 1, chance=1)
+    book.close(True)
+    assert not dict(scores(book.cases, lambda _: True, HORIZON))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_decision_list_takes_the_best_option_that_is_on_offer(seed):
+    dice = np.random.default_rng(seed)
+    answers = dice.random((400, 3)) < 0.5
+    worths = np.array([dice.permutation(3) for _ in range(8)], float)[answers @ [1, 2, 4]]
+    offered = dice.random((400, 3)) < [0.7, 0.7, 1]
+    questions, table = [Question(name, True) for name in "pqr"], Table(OPTIONS, worths, offered)
+    entries = Distiller(table).distil(questions, answers)
+    picks = table.follow(entries, questions, answers)
+    assert (picks == np.where(offered, worths, -1).argmax(1)).mean() > 0.97
+    for row, mask, pick in zip(answers, offered, picks, strict=True):
+        features, options = dict(zip("pqr", row.tolist(), strict=True)), np.array(OPTIONS)[mask]
+        assert decide(entries, features, list(options)) == OPTIONS[pick]
+
+
+@pytest.mark.parametrize(
+    ("states", "f", "k", "goal"),
+    [
+        ("abcbbd", 3, 5, "b"),
+        ("abcbbd", 3, 4, "d"),
+        ("aaaabcd", 2, 3, "d"),
+        ("aabbc", 2, 5, "b"),
+        ("a", 3, 5, "a"),
+    ],
+)
+def test_a_goal_is_a_state_seen_f_times_in_the_last_k_or_else_the_last(states, f, k, goal):
+    assert goal_of(states, f, k) == goal
+
+
+def test_old_cases_make_room_and_what_was_best_is_forgotten(monkeypatch):
+    monkeypatch.setattr(casebook, "MOST_CASES", 60)
+    dice, book = Random(0), Casebook(0.5)
+    for best in "a" * 300 + "c" * 60:
+        option = dice.choice(OPTIONS)
+        take(book, {}, option, option == best)
+    assert (len(book.table()), book.counts["here"]) == (60, 60)
+    assert fitted(book).best("here", {}, OPTIONS) == "c"
