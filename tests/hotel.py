@@ -6,6 +6,7 @@ from random import Random
 from bench import Bench
 
 import gda
+from gda.runtime.records import record
 
 QUIET = {"value": "number", "tolerance": 1e9}
 DEEDS = ["doze", "douse", "vent", "scold"]
@@ -73,12 +74,14 @@ def work(knowledge, turns, seed=0, best=right, noise=0.5):
     signs = SIGNS[0]
     for turn in range(1, turns + 1):
         deed = bench.actions[-1]
-        tips += (1 if deed == best(signs) else -(deed != "doze")) + round(dice.gauss(0, noise), 2)
+        pay = best if isinstance(best, dict) else {"doze": 0, best(signs): 1}
+        tips += pay.get(deed, -1) + round(dice.gauss(0, noise), 2)
         goals = bench.cycle.parts.core.agenda.live.values()
         if sum(goal.priority > 0 for goal in goals) < 2:
             alarms, signs = alarms + 1, dice.choice(SIGNS)
         reply(bench, {"turn": turn, "alarms": alarms, "tips": tips, **signs})
         del bench.sent[:-5]
+    bench.trace.append(record(bench.cycle.finish(0, "none")))
     return bench
 
 

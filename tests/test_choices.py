@@ -24,7 +24,7 @@ from hotel import (
 from peers import Peer, Running, asynchronous, soon
 
 import gda
-from gda.cycle import events
+from gda.learning.choices.values import Values
 
 BY = {"by": ["heat", "heard"]}
 WAYS = {
@@ -69,7 +69,7 @@ def test_it_learns_to_do_nothing_where_the_written_rule_only_costs():
 def test_a_candidate_that_is_not_on_offer_gives_way_to_the_next_best():
     candidates = CANDIDATES | {"douse": CANDIDATES["douse"] | {"when": ["heat < 70"]}}
     learning = {"goals": {"by": [], "candidates": candidates}}
-    learner = trained(learning, best=lambda s: "douse" if s["heat"] < 70 else "vent", **FIRE)
+    learner = trained(learning, best={"douse": 2, "vent": 1, "doze": 0}, **FIRE)
     for knowledge in frozen(learner, learning, **FIRE), included(learner, {}, **FIRE):
         assert [response(knowledge, {"heat": h})[1] for h in (20, 80)] == [["douse"], ["vent"]]
 
@@ -124,7 +124,9 @@ def test_traces_teach_what_the_runs_did_and_are_scored_before_they_do(tmp_path):
     learner = knowledge.learners[0]()
     for night in range(5):
         bench = work(having(knowledge, learner), 70, night)
-        (tmp_path / f"{night}.jsonl").write_text("".join(orjson.dumps(e).decode() + "\n" for e in bench.trace))
+        (tmp_path / f"{night}.jsonl").write_text(
+            "".join(orjson.dumps(e).decode() + "\n" for e in bench.trace)
+        )
     (tmp_path / "hotel.yaml").write_text(
         yaml.safe_dump(json.loads(json.dumps(dict(knowledge.document))))
     )
@@ -199,7 +201,6 @@ def test_messages_alone_teach_the_best_goal():
     for turn in range(1, 60):
         bench.tell("reward", amount=int(bench.actions[-1] == "vent"))
         reply(bench, {"turn": turn, "alarms": turn})
-    bench.feed(events.StopRequested())
     assert response(frozen(learner, learning, **FIRE), {})[1] == ["vent"]
 
 
@@ -259,3 +260,13 @@ def test_a_mistake_is_named(sections, message):
 
 def test_false_switches_each_off():
     assert not hotel({"explanations": False, "goals": False, "policies": False}).learners
+
+
+def test_a_save_in_the_middle_of_a_run_fits_nothing(monkeypatch):
+    knowledge = hotel(WAYS["goals"][0], **FIRE)
+    learner = knowledge.learners[0]()
+    bench = Bench(having(knowledge, learner)).connect({})
+    for turn in range(1, 40):
+        reply(bench, {"turn": turn, "alarms": turn, "tips": bench.actions.count("vent")})
+    monkeypatch.delattr(Values, "fit")
+    assert learner.knowledge()["rules"]["fire-1"]["goal"]["task"] == "vent"

@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 import pytest
 from bench import Bench
-from hotel import CANDIDATES, FIRE, HOTEL, frozen, having, hotel, reply, response, work
+from hotel import CANDIDATES, FIRE, HOTEL, RULES, frozen, having, hotel, reply, response, work
 
 import gda
 
@@ -224,3 +224,11 @@ def test_a_goal_is_judged_by_what_its_policy_has_come_to_do():
     bench = Bench(frozen(learner, learning, **FIRE)).connect({})
     reply(bench, {"turn": 1, "alarms": 1})
     assert bench.actions == ["doze", "vent"]
+
+
+def test_a_policy_does_not_choose_again_for_having_waited_for_a_cancel():
+    learning = {"policies": {"on-fire": {"by": ["heat"]}}}
+    bench = Bench(hotel(learning, {"on-fire": RULES["on-fire"]}, **FIRE)).connect({})
+    bench.observe({"alarms": 1})
+    reply(bench, {}, "cancelled")
+    assert [event["chosen"] for event in bench.events("option-chosen")] == bench.actions[1:]

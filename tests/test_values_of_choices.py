@@ -149,3 +149,27 @@ def test_old_cases_make_room_and_what_was_best_is_forgotten(monkeypatch):
         take(book, {}, option, option == best)
     assert (len(book.table()), book.counts["here"]) == (60, 60)
     assert fitted(book).best("here", {}, OPTIONS) == "c"
+
+
+@pytest.mark.parametrize(("base", "edge"), [(0, 0), (1, 0), (0, 1e-6), (1e6, 1), (0, 1e15)])
+def test_the_scale_of_the_rewards_makes_no_difference(base, edge):
+    dice, book = Random(0), Casebook(0.5)
+    for _ in range(90):
+        option = dice.choice(OPTIONS)
+        take(book, {"x": dice.random()}, option, base + edge * (option == "b"))
+        book.close(True)
+    chances = fitted(book).chances("here", {"x": 0.5}, OPTIONS)
+    assert sum(chances.values()) == 1
+    assert not edge or chances["b"] == 1
+
+
+def test_of_options_without_end_the_most_tried_have_a_worth():
+    book = Casebook(0.5)
+    for i in range(600):
+        options = ["usual", f"crate{i}"]
+        book.add(Case("here", {}, options, options[i % 2], 0.5))
+        book.earn(1 - i % 2)
+        book.close(True)
+    values = fitted(book)
+    assert len(values.options) == 200
+    assert values.best("here", {}, ["crate1", "crate599", "usual"]) == "usual"

@@ -33,6 +33,7 @@ class Experience:
         ]
         self._raised: dict[str, Case] = {}
         """The latest goals that came of a choice."""
+        self.is_running = False
 
     def hear(self, entries: Sequence[events.Entry], beliefs: State) -> None:
         # What is chosen in a step comes after all that the step has brought.
@@ -75,6 +76,7 @@ class Experience:
                 del self._raised[next(iter(self._raised))]
 
     def _close(self, is_over: bool) -> None:
+        self.is_running = not is_over
         self._raised.clear()
         self.book.close(is_over)
         for policy in self.policies.values():

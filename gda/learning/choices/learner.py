@@ -88,7 +88,10 @@ class Choices(Learner):
 
     def knowledge(self) -> dict[str, Json]:
         aims = {name: policy.aim for name, policy in self.policies.items()}
-        return dict(sections(self._syllabus, self.experience.lessons.final() or Lessons(), aims))
+        fitting = self.experience.lessons
+        # A save in the middle of a run must not keep the robot waiting for a fit.
+        lessons = fitting.result if self._core and self.experience.is_running else fitting.final()
+        return dict(sections(self._syllabus, lessons or Lessons(), aims))
 
     def holdings(self) -> dict[str, int]:
         what, book = self.experience.what, self.experience.book

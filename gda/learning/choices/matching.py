@@ -37,15 +37,19 @@ class Lessons:
 
 def fit_lessons(syllabus: Syllabus, cases: Sequence[Case]) -> Sliced[Lessons]:
     values = yield from Values().fit(cases, syllabus.horizon)
-    matching = _Matching(syllabus, cases, values)
+    usual = np.array([values.options.get(case.options[0], -1) for case in cases])
+    worths = values.worths - _CAUTION * values.doubts(usual)
+    matching = _Matching(syllabus, cases, values, worths)
     lessons = yield from matching.goals() if syllabus.goals else matching.explanations()
     lessons.values = values
     return lessons
 
 
 class _Matching:
-    def __init__(self, syllabus: Syllabus, cases: Sequence[Case], values: Values) -> None:
-        self._syllabus, self._values = syllabus, values
+    def __init__(
+        self, syllabus: Syllabus, cases: Sequence[Case], values: Values, worths: Array
+    ) -> None:
+        self._syllabus, self._values, self._worths = syllabus, values, worths
         self._answered = np.array([case.explanation for case in cases])
         self._known = {name: menu.explanation for name, menu in syllabus.menus.items()}
         self._known |= syllabus.model.explanations
@@ -92,9 +96,7 @@ class _Matching:
         values = self._values
         tried = [option for option in options if option in values.options]
         columns = [values.options[option] for option in tried]
-        return Table(
-            tried, (values.worths - _CAUTION * values.doubts)[:, columns], offered[:, columns]
-        )
+        return Table(tried, self._worths[:, columns], offered[:, columns])
 
     def _menu(self, name: str) -> Table:
         """What could have answered this explanation in each case, had it been given."""

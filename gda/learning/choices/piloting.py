@@ -28,6 +28,7 @@ class Pilot:
     ) -> None:
         self._syllabus = syllabus
         self._core, self._policies, self._dice = core, policies, dice
+        self._latest: tuple[object, str] | None = None
         self._always = tuple(invariant.holds for invariant in core.model.always)
         self._vital = {rule.goal for rule in core.model.rules.values() if rule.is_vital}
 
@@ -66,6 +67,9 @@ class Pilot:
         steps = {step.text: step for step in islice(self._steps(course), MOST_STEPS)}
         binding = dict(zip(dict(work.params), goal.args, strict=True))
         features = course.viewpoint(core.beliefs.state, binding)
+        situation = goal.serial, goal.piloted, dict(features), list(steps)
+        if self._latest and self._latest[0] == situation:
+            return steps[self._latest[1]]  # It has only waited for the robot.
         if not course.achieves:
             features |= self._syllabus.backdrop(core) | {"(step)": float(goal.piloted)}
         learned = values.best(context, features, steps) if values else None
@@ -76,7 +80,7 @@ class Pilot:
             "action", goal.name, context, features, list(steps), *how, 1.0, course.name
         )
         choice = self._dice.choose(best, values, cases, goal.cause)
-        goal.cause = core.out.seq
+        goal.cause, self._latest = core.out.seq, (situation, choice.chosen)
         return steps[choice.chosen]
 
     def _steps(self, course: Course) -> Iterator[Step]:

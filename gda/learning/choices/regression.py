@@ -50,8 +50,9 @@ class Regression:
     def draws(self, targets: Array, count: int) -> Array:
         """Rows of weights that the cases make about as likely as the estimate."""
         normal = np.random.default_rng(0).standard_normal((count // 2, len(self.terms)))
-        spread = np.linalg.cholesky((self._inverse + self._inverse.T) / 2)
-        errors = normal @ spread.T * np.sqrt(self._noise * targets.var())
+        # The inverse's own factor, had without it: rounding can leave the inverse indefinite.
+        root = np.linalg.inv(np.linalg.cholesky(self._precision[::-1, ::-1])[::-1, ::-1])
+        errors = normal @ root * np.sqrt(self._noise * targets.var())
         draws: Array = self.weights(targets) + np.vstack([errors, -errors])
         return draws
 
@@ -74,7 +75,8 @@ class Regression:
     def _settle(self, targets: Array, spread: float) -> Array:
         """Fit, and estimate the noise and the families' variances anew. Returns the residuals."""
         ridge = self._noise / self._priors[self._families]
-        self._inverse = np.linalg.inv(self._gram + np.diag(ridge))
+        self._precision = self._gram + np.diag(ridge)
+        self._inverse = np.linalg.inv(self._precision)
         weights = self.weights(targets)
         residuals: Array = targets - weights @ self._design
         # MacKay's updates. `settled` is how far the cases have determined each weight.
@@ -85,7 +87,7 @@ class Regression:
             np.bincount(self._families, x, len(self._priors))
             for x in (weights**2 / spread, settled)
         )
-        self._priors[1:-1] = ((sizes + _WEAK) / (counts + 1))[1:-1]
+        self._priors[1:-1] = np.minimum((sizes + _WEAK) / (counts + 1), 10)[1:-1]
         return residuals
 
     def _gains(self, residuals: Array) -> Array:

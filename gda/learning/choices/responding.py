@@ -16,6 +16,7 @@ from gda.cycle.memory.parts import Remembering, Rows
 from gda.cycle.orders import read_objective
 from gda.cycle.rivalry import Rivalry
 from gda.cycle.settings import Phases
+from gda.errors import InputError
 from gda.knowledge.model import Objective, Rule
 from gda.knowledge.state import State
 from gda.knowledge.values import Args, Fact, Json
@@ -105,7 +106,10 @@ class Responder:
             # While it explores, a policy runs its full course, so that its goal can change.
             policy = None if self.dice.exploration else self._policies.get(rule.name)
             aim = policy.aim if policy else ()
-            objective, keys = self._ground(response.objective, response.args, aim)
+            try:
+                objective, keys = self._ground(response.objective, response.args, aim)
+            except InputError:
+                continue  # An object that it names has left, or a number is not known exactly.
             if not (objective.condition and objective.condition.holds(state, ())):
                 yield replace(response, objective=objective, args=(), origin=("request", keys))
 

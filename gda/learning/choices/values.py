@@ -7,22 +7,25 @@ was only exploration is not held against an earlier one, and old cases stay good
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from gda.learning.choices.cases import Case, Features
+from gda.learning.choices.families import CONTEXT, families
 from gda.learning.choices.questions import Array, is_background, questions_for
 from gda.learning.choices.regression import Regression, Term, holds
 from gda.learning.choices.returns import Horizon, Returns
 from gda.planners.planner import Sliced
 
-CONTEXT, STRAYED = "(context)", "(strayed)"
-"""Features. A worth is that of a case in which no policy strays from its best."""
+STRAYED = "(strayed)"
+"""A feature. A worth is that of a case in which no policy strays from its best."""
 _ROUNDS, _SWEEPS = 2, 12
 _DRAWS = 32
-_MOST_SEEDS = 320
+_MOST_OPTIONS = 200
 
 
 class Values:
@@ -30,10 +33,15 @@ class Values:
 
     def fit(self, cases: Sequence[Case], horizon: Horizon) -> Sliced[Self]:
         """Of one case at least, it must be known what followed."""
+        times = Counter(case.chosen for case in cases if case.then != "unknown")
+        tried = list(filter(dict(times.most_common(_MOST_OPTIONS)).__contains__, times))
+        if len(tried) < len(times):
+            cases = [c if c.chosen in tried else replace(c, then="unknown") for c in cases]
         returns, rows = Returns(cases, horizon), np.arange(len(cases))
-        tried = dict.fromkeys(case.chosen for case in cases if case.then != "unknown")
         self.options = {option: i for i, option in enumerate(tried)}
-        self.offered = np.array([[option in case.options for option in tried] for case in cases])
+        self.offered = np.zeros((len(cases), len(tried)), bool)
+        for row, case in zip(self.offered, cases, strict=True):
+            row[[self.options[option] for option in case.options if option in self.options]] = True
         features = [case.features | {CONTEXT: case.context} for case in cases]
         self.questions, self.answers = yield from questions_for(features)
         faithful = self.answers & np.array([q.feature != STRAYED for q in self.questions], bool)
@@ -41,7 +49,10 @@ class Values:
         picks = np.eye(len(tried), dtype=bool)
         kinds = [1] * len(tried) + [-is_background(q.feature) for q in self.questions]
         table = np.hstack([picks[chosen], self.answers])[returns.known]
-        model, targets = Regression(table, list(self._families()), np.array(kinds)), returns.plain()
+        model, targets = (
+            Regression(table, list(families(len(tried), self.questions)), np.array(kinds)),
+            returns.plain(),
+        )
         for _ in range(_ROUNDS):
             yield from model.grow(targets[returns.known])
             asked, counts = self._read(model.terms, picks)
@@ -59,16 +70,21 @@ class Values:
                 yield len(cases)
                 if change.std() < 1e-3 * targets.std():
                     break
-        self._draws, self._counts = (
-            model.draws(targets[returns.known], _DRAWS),
-            counts.astype(float),
-        )
-        drawn = np.array([applies @ (draw[:, None] * counts) for draw in self._draws])
-        self.doubts: Array = np.zeros(self.worths.shape)
-        """The standard error of each worth, less that of what the agent does by itself."""
-        usual = np.array([self.options.get(case.options[0], -1) for case in cases])
-        self.doubts[usual >= 0] = (drawn - drawn[:, rows, usual, None]).std(0)[usual >= 0]
+        self._counts = counts.astype(float)
+        self._draws = model.draws(targets[returns.known], _DRAWS)
+        self._applies = applies.astype(bool)
         return self
+
+    def doubts(self, usual: Array) -> Array:
+        """The standard error of each worth less that of each case's `usual` option, if any."""
+        telling, rows = self._needed >= 0, np.arange(len(usual))
+        applies, squares = self._applies[:, telling].astype(float), np.zeros(self.worths.shape)
+        draws = (self._draws - self._draws.mean(0))[:, telling]
+        for batch in np.array_split(draws, 1 + len(self.options) // 7):  # To bound the memory.
+            errors = np.tensordot(applies, self._counts[telling, :, None] * batch.T[:, None], 1)
+            squares += ((errors - errors[rows, usual][:, None]) ** 2).sum(2)
+        doubts: Array = np.sqrt(squares / _DRAWS) * (usual >= 0)[:, None]
+        return doubts
 
     def best(self, context: str, features: Features, options: Iterable[str]) -> str | None:
         worths = self.of(context, features).tolist()
@@ -97,24 +113,6 @@ class Values:
         applying: Array = self._signs @ answers == self._needed
         return applying
 
-    def _families(self) -> Iterator[list[Term]]:
-        """Each feature's effects: alone, on each option, and on each option in each context."""
-        options, asked = [Term({(i, True)}) for i in self.options.values()], dict[str, list[Term]]()
-        for i, question in enumerate(self.questions, len(options)):
-            asked.setdefault(question.feature, []).append(Term({(i, True)}))
-        contexts = asked.pop(CONTEXT, [])
-        own = [terms for feature, terms in asked.items() if not is_background(feature)]
-        if len(options) * sum(map(len, own)) > _MOST_SEEDS / 2:
-            own = []  # Of so many, most mean nothing. Splits find those that do.
-        pairs = _product(options, contexts)
-        families = [options, contexts, pairs, *[_product(options, terms) for terms in own]]
-        families += [*asked.values(), *[_product(pairs, terms) for terms in own]]
-        room = _MOST_SEEDS
-        for family in families:
-            if 0 < len(family) <= room:
-                room -= len(family)
-                yield family
-
     def _read(self, terms: list[Term], picks: Array) -> tuple[list[Term], Array]:
         """What each term asks of a case, and the options for which it counts."""
         n = len(picks)
@@ -129,7 +127,3 @@ class Values:
             for i, answer in term:
                 self._signs[row, self._asked.index(i)] = 1 if answer else -1
         return asked, counts
-
-
-def _product(these: list[Term], those: list[Term]) -> list[Term]:
-    return [this | that for this in these for that in those]
