@@ -237,6 +237,8 @@ def candidate(**keys):
         ({"learning": {"goals": ["vent"]}}, "with keys from: by, candidates"),
         ({"learning": {"goals": True}, "explanations": {}}, "add some under explanations"),
         ({"learning": {"policies": True}}, "no goal has 'achieve'"),
+        ({"learning": {"policies": {"night": {"step": 1}}}}, "did you mean 'steps'"),
+        ({"learning": {"policies": {"night": "often"}}}, "with keys from: actions"),
         ({"learning": {"policies": {"nigt": {}}}}, "did you mean 'night'"),
         ({"learning": {"policies": {"night": {"actions": ["dose"]}}}}, "called 'dose'"),
         ({"learning": {"policies": {"night": {"f": 6}}}}, "6 of the last 5"),
@@ -270,3 +272,13 @@ def test_a_save_in_the_middle_of_a_run_fits_nothing(monkeypatch):
         reply(bench, {"turn": turn, "alarms": turn, "tips": bench.actions.count("vent")})
     monkeypatch.delattr(Values, "fit")
     assert learner.knowledge()["rules"]["fire-1"]["goal"]["task"] == "vent"
+
+
+@pytest.mark.parametrize("policies", ["night", ["night"], {"night": "yes"}, {"night": None}])
+def test_switches_may_be_written_as_people_do(policies):
+    learner = hotel({"goals": "on", "explanations": "no", "policies": policies}).learners[0]()
+    assert list(learner.holdings()) == [
+        "goals chosen",
+        "actions chosen for night",
+        "goals of night",
+    ]

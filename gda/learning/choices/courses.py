@@ -12,17 +12,20 @@ from gda.knowledge.model import Action, Call, Model
 from gda.knowledge.schema import WorkSpec
 from gda.knowledge.syntax import Param, Params, substitute
 from gda.learning.choices.features import read_viewpoint
-from gda.learning.choices.schema import ChoiceOptions, PolicySpec
+from gda.learning.choices.schema import EVERY, ChoiceOptions, PolicySpec
 from gda.learning.choices.syllabus import Course, Move
 
 _ROUTE = "learning", "policies"
 
 
 def read_courses(reader: LineReader, model: Model, options: ChoiceOptions) -> dict[str, Course]:
-    if options.policies is None:
+    if not options.policies:
         return {}
     subjects = _subjects(model, options)
-    specs = options.policies or {n: PolicySpec() for n, (aims, _) in subjects.items() if aims}
+    specs = {
+        n: PolicySpec() for n, (aims, _) in subjects.items() if aims and EVERY in options.policies
+    }
+    specs |= {name: spec for name, spec in options.policies.items() if name != EVERY}
     if not specs:
         raise reader.error(_ROUTE, "no goal has 'achieve'; name the tasks to learn for", key=True)
     courses = {}

@@ -27,7 +27,7 @@ def read_learners(
     if spec.reward is not None:
         node = reader.line(spec.reward, ("learning", "reward"), reader.scope(), Parser.number)
         reward = Amount(model.vocabulary, (), node)
-    if not (spec.explanations or spec.goals or spec.policies is not None):
+    if not (spec.explanations or spec.goals or spec.policies):
         return
     if spec.explanations and not model.explanations:
         message = "there is nothing to choose from; add some under explanations"

@@ -2,11 +2,13 @@
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from gda.knowledge.schema import GoalSpec
-from gda.knowledge.specs import Chance, Lines, Spec, Text, about
+from gda.knowledge.specs import Chance, Lines, Spec, Text, about, listed
 
+EVERY = "every achieve"
+"""What `policies: true` names. No goal can be called that."""
 _BY = (
     "What the choice may depend on: variables, axioms, expressions or conditions. By default,"
     " what can change."
@@ -14,7 +16,21 @@ _BY = (
 
 
 def _switch(value: object) -> object:
-    return {"true": {}, "false": None}.get(str(value).lower(), value)
+    try:
+        return {} if TypeAdapter(bool).validate_python(value) else None
+    except ValidationError:
+        return value
+
+
+def _switches(value: object) -> object:
+    """`true`, names, or names with their settings."""
+    if not isinstance(value, dict):
+        value = {EVERY: value} if _switch(value) in ({}, None) else listed(value)
+    if isinstance(value, list):
+        value = dict.fromkeys(map(str, value), True)
+    if not isinstance(value, dict):
+        return value
+    return {n: _switch(v) for n, v in value.items() if v is None or _switch(v) is not None}
 
 
 class ExplanationsSpec(Spec):
@@ -66,6 +82,10 @@ class ChoiceOptions(Spec):
         GoalsSpec | None, BeforeValidator(_switch, json_schema_input_type=GoalsSpec | bool)
     ] = about("Learn which goal answers each explanation.")
     policies: Annotated[
-        dict[str, PolicySpec] | None,
-        BeforeValidator(_switch, json_schema_input_type=dict[str, PolicySpec] | bool),
-    ] = about("Learn policies for these goals, rules, candidates or tasks; `true`: each `achieve`.")
+        dict[str, PolicySpec],
+        BeforeValidator(
+            _switches, json_schema_input_type=dict[str, PolicySpec | bool] | list[str] | str | bool
+        ),
+    ] = about(
+        "Learn policies for these goals, rules, candidates or tasks; `true`: each `achieve`.", {}
+    )
