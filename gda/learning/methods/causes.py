@@ -126,12 +126,19 @@ class Causes:
         return sorted({need.source for _, need in self.links(aim, first)}, reverse=True)
 
     def independent(self, aim: Need, first: int) -> list[Need]:
-        """The needs of its last step that were met by steps which no other of them rests on."""
+        """The needs of its last step whose steps have nothing to do with those of the others."""
         needs = [need for need in self.of_step[aim.source] if need.source >= first]
-        steps = [set(self.starts(need, first)) for need in needs]
-        uses = Counter(time for own in steps for time in own)
-        alone = [n for n, own in zip(needs, steps, strict=True) if all(uses[t] == 1 for t in own)]
+        means = [set(self._means(need, first)) for need in needs]
+        uses = Counter(each for own in means for each in own)
+        alone = [n for n, own in zip(needs, means, strict=True) if all(uses[m] == 1 for m in own)]
         return alone if len(needs) > 1 else []
+
+    def _means(self, need: Need, first: int) -> Iterator[int | Phrase]:
+        """The steps that it rests on, and what they need that can change."""
+        for time in self.starts(need, first):
+            yield time
+            needs = self.of_step[time]
+            yield from (n.phrase for n in needs if not n.part.reads <= self.model.unwritten)
 
 
 def _conditions(need: Need, action: Action, state: State, args: Args) -> Iterator[Need]:
