@@ -167,3 +167,13 @@ def test_a_full_disk_at_any_write_leaves_a_store_that_opens(tmp_path, monkeypatc
             run(learning("marsworld", store=str(tmp_path)))
 
     assert run(learning(store=str(tmp_path))).counts["drive"] == 12
+
+
+def test_null_is_nothing_and_names_no_folder_or_type(tmp_path):
+    file = tmp_path / "agent.yaml"
+    file.write_text("name: ~\ntypes: {crate: null}\nlearning: {methods: true, store: null}")
+
+    knowledge = gda.load(file)
+
+    assert (knowledge.model.name, knowledge.spec.learning.store) == ("agent", None)
+    assert "null" not in knowledge.model.vocabulary.parents

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     "learners",
     metavar="NAME",
     multiple=True,
-    help="Switch this on too: expectations, methods or templates.",
+    help="Switch this on too: expectations, explanations, goals, policies, methods or templates.",
 )
 @click.option("--store", metavar="DIR", help="In place of the file's store, or else 'learned'.")
 @click.option(

@@ -11,6 +11,7 @@ from gda.knowledge.lines import LineReader
 from gda.knowledge.parser import Parser
 from gda.knowledge.recursion import faulty_axioms
 from gda.knowledge.schema import AxiomSpec, KnowledgeSpec, VariableSpec
+from gda.knowledge.specs import is_null
 from gda.knowledge.state import State
 from gda.knowledge.syntax import BOOLEAN, NUMBER, OBJECT, Const, Node, Op, Quantified
 from gda.knowledge.tables import CsvTable
@@ -59,7 +60,8 @@ def _types(reader: LineReader, spec: KnowledgeSpec) -> None:
         for name in table.objects:
             with reader.at("csv", file, "objects", name, key=True):
                 _add_type(parents, name)
-    for name, parent in spec.types.items():
+    for name, above in spec.types.items():
+        parent = None if is_null(above) else above
         with reader.at("types", name):
             _add_type(parents, parent or OBJECT)
             if parent and reader.vocabulary.is_within(parent, name):

@@ -5,9 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from datetime import date, time
 from functools import cache
-from typing import Annotated, Any, Self, TypeVar, get_args
+from typing import Annotated, Any, Self, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
@@ -47,8 +55,20 @@ Chance = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0)]
 
 
+def is_null(value: object) -> bool:
+    return value is None or (type(value) is str and value in ("null", "~"))
+
+
+def switch(value: object) -> object:
+    """`true` for a section with its defaults, and `false` for none."""
+    try:
+        return {} if TypeAdapter(bool).validate_python(value) else None
+    except ValidationError:
+        return value
+
+
 class Spec(BaseModel):
-    """A mapping with fixed keys. A key with nothing after it counts as left out."""
+    """A mapping with fixed keys. A key with nothing or `null` after it counts as left out."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -60,9 +80,16 @@ class Spec(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _drop_empty(cls, data: object) -> object:
-        if isinstance(data, dict):
-            return {k: v for k, v in data.items() if v is not None or k not in cls.fields()}
-        return {} if data is None else data
+        if not isinstance(data, dict):
+            return {} if is_null(data) else data
+        fields = cls.fields()
+        # A field of any type is a device's payload, in which `null` is a word.
+        return {
+            key: value
+            for key, value in data.items()
+            if key not in fields
+            or not (value is None if fields[key].annotation is Any else is_null(value))
+        }
 
     @classmethod
     @cache
@@ -129,7 +156,7 @@ def _keys_at(spec: type[Spec], route: tuple[int | str, ...]) -> list[str]:
     for step in steps:
         annotation = spec.fields()[str(step)].annotation
         spec = next(specs_in(annotation))
-        if getattr(annotation, "__origin__", None) in (dict, list):
+        if {dict, list} & set(map(get_origin, [annotation, *get_args(annotation)])):
             next(steps, None)
     return list(spec.fields())
 

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, Field
 
-from gda.knowledge.specs import Lines, Spec, about
+from gda.knowledge.specs import Lines, Spec, about, switch
 
 
 class ActionCasesSpec(Spec):
@@ -28,16 +28,7 @@ class CasesSpec(Spec):
     actions: dict[str, ActionCasesSpec] = about("What is known of each action's cases.", {})
 
 
-def _switch(value: object) -> object:
-    if isinstance(value, dict | CasesSpec):
-        return value
-    try:
-        return {} if TypeAdapter(bool).validate_python(value) else None
-    except ValidationError:
-        raise ValueError("expected true, false, or settings such as {least: 50}") from None
-
-
 class CaseOptions(Spec):
     expectations: Annotated[
-        CasesSpec | None, BeforeValidator(_switch, json_schema_input_type=CasesSpec | bool | None)
+        CasesSpec | None, BeforeValidator(switch, json_schema_input_type=CasesSpec | bool | None)
     ] = about("Learn what actions lead to from cases: `true`, or settings.")

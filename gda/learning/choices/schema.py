@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, Field
 
 from gda.knowledge.schema import GoalSpec
-from gda.knowledge.specs import Chance, Lines, Spec, Text, about, listed
+from gda.knowledge.specs import Chance, Lines, Spec, Text, about, listed, switch
 
 EVERY = "every achieve"
 """What `policies: true` names. No goal can be called that."""
@@ -15,22 +15,15 @@ _BY = (
 )
 
 
-def _switch(value: object) -> object:
-    try:
-        return {} if TypeAdapter(bool).validate_python(value) else None
-    except ValidationError:
-        return value
-
-
 def _switches(value: object) -> object:
     """`true`, names, or names with their settings."""
     if not isinstance(value, dict):
-        value = {EVERY: value} if _switch(value) in ({}, None) else listed(value)
+        value = {EVERY: value} if switch(value) in ({}, None) else listed(value)
     if isinstance(value, list):
         value = dict.fromkeys(map(str, value), True)
     if not isinstance(value, dict):
         return value
-    return {n: _switch(v) for n, v in value.items() if v is None or _switch(v) is not None}
+    return {n: switch(v) for n, v in value.items() if v is None or switch(v) is not None}
 
 
 class ExplanationsSpec(Spec):
@@ -76,10 +69,10 @@ class ChoiceOptions(Spec):
     )
     explanations: Annotated[
         ExplanationsSpec | None,
-        BeforeValidator(_switch, json_schema_input_type=ExplanationsSpec | bool),
+        BeforeValidator(switch, json_schema_input_type=ExplanationsSpec | bool),
     ] = about("Learn which of several explanations to give.")
     goals: Annotated[
-        GoalsSpec | None, BeforeValidator(_switch, json_schema_input_type=GoalsSpec | bool)
+        GoalsSpec | None, BeforeValidator(switch, json_schema_input_type=GoalsSpec | bool)
     ] = about("Learn which goal answers each explanation.")
     policies: Annotated[
         dict[str, PolicySpec],
