@@ -30,6 +30,11 @@ bench: .venv/installed mosquitto chromium
 	$(BIN)/python benchmarks/cancel.py
 	$(BIN)/python benchmarks/inference.py
 	$(BIN)/python benchmarks/abduction.py
+	$(BIN)/python benchmarks/cases.py
+	$(BIN)/python benchmarks/why.py
+	$(BIN)/python benchmarks/inspector.py
+	$(BIN)/python benchmarks/replay.py
+	$(BIN)/python benchmarks/tracing.py
 	$(BIN)/python benchmarks/executive.py
 
 clean:
