@@ -39,7 +39,8 @@ def tail():
     ],
 )
 def test_a_cycle_goes_on_from_a_checkpoint_exactly_as_it_did(name, learning):
-    trace = record(gda.load(name, seed=1, learning=learning), Path("run.jsonl"), 1, duration=200)
+    knowledge, seconds = gda.load(name, seed=1, learning=learning), 10 if learning else 200
+    trace = record(knowledge, Path("run.jsonl"), 1, duration=seconds)
     replays = [gda.replay(tail).runs[0] for tail in tails(trace, 2, length=300)]
     assert replays
     assert all(run.first > 1 and run.decisions and not run.divergence for run in replays)

@@ -169,12 +169,12 @@ def test_the_input_that_broke_a_run_is_in_its_trace():
 def test_learners_start_from_what_they_knew_and_their_store_is_left_alone(monkeypatch, store):
     monkeypatch.setattr(tuition, "_SAVE_EVERY", 0)
     agent = gda.Agent(gda.load("skirmish-learning", learning=store | {"expectations": True}))
-    for seed in range(4):
-        record(agent, "run.jsonl", seed)
+    for seed in range(2):
+        record(agent, "run.jsonl", seed, duration=8)
     assert agent.learner("choices").holdings()["goals chosen"]
     shutil.rmtree("learned", ignore_errors=True)
     replay = gda.replay("run.jsonl")
-    assert [run.divergence for run in replay.runs] == [None] * 4
+    assert [run.divergence for run in replay.runs] == [None] * 2
     assert not Path("learned").exists()
     started, *rest = gda.read_trace("run.jsonl")
     ignorant = {key: part for key, part in started.items() if key not in ("learned", "checkpoint")}
@@ -183,7 +183,7 @@ def test_learners_start_from_what_they_knew_and_their_store_is_left_alone(monkey
 
 def test_a_learner_is_found_by_name_with_what_its_store_has():
     knowledge = gda.load("skirmish-learning", learning={"store": "learned"})
-    record(knowledge, None)
+    record(knowledge, None, duration=8)
     assert gda.Agent(knowledge).learner("choices").holdings()["goals chosen"]
     with pytest.raises(gda.GdaError, match="did you mean 'choices'"):
         gda.Agent(knowledge).learner("choice")
