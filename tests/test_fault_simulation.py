@@ -29,7 +29,7 @@ def test_a_hundred_schedules_lose_nothing_repeat_nothing_and_claim_nothing_false
 
 
 CORNERS = 359, 743, 998, 1059, 1160, 1555, 1850, 2639, 3047, 6452, 7214, 7659, 8626, 9000
-FURTHER_CORNERS = 11792, 13259, 16250, 16543
+FURTHER_CORNERS = 11792, 13259, 16250, 16543, 23507
 
 
 @pytest.mark.parametrize("seed", CORNERS + FURTHER_CORNERS)

@@ -36,8 +36,7 @@ def weigh(core: Core, goal: Goal, step: Step, protected: bool) -> bool | None:
     unseen = [fact for fact in signs if not _is_seen(core, doubt, fact)]
     verdict = _verdict(core, doubt)
     if protected and not signs:
-        present = filter(core.beliefs.exists, doubt.effects)
-        unseen = core.sensing.stale(present, max(core.beliefs.epoch, 1))
+        unseen = [f for f in _reportable(core, doubt) if not _is_fresh(core, f)]
         verdict = _need(core, doubt)
     if questions := [fact for fact in unseen if fact not in goal.asked]:
         goal.asked.update(questions)
@@ -115,22 +114,19 @@ def _signs(core: Core, doubt: Doubt) -> list[Fact]:
     variables = core.model.vocabulary.variables
     return [
         fact
-        for fact, value in doubt.effects.items()
-        if not variables[fact[0]].internal
-        and core.beliefs.exists(fact)
-        and not agrees(value, doubt.before[fact], variables[fact[0]].margin)
+        for fact in _reportable(core, doubt)
+        if not agrees(doubt.effects[fact], doubt.before[fact], variables[fact[0]].margin)
     ]
+
+
+def _reportable(core: Core, doubt: Doubt) -> list[Fact]:
+    variables = core.model.vocabulary.variables
+    return [f for f in doubt.effects if not variables[f[0]].internal and core.beliefs.exists(f)]
 
 
 def _need(core: Core, doubt: Doubt) -> _Verdict | None:
     """For a clean-up that was to change nothing: whether all that it is for is still there."""
-    beliefs = core.beliefs
-    there = [
-        _is(core, fact, value)
-        for fact, value in doubt.effects.items()
-        if beliefs.reported.get(fact, 0) >= max(beliefs.epoch, 1)
-        and beliefs.state.get(fact) is not None
-    ]
+    there = [_is(core, f, value) for f, value in doubt.effects.items() if _is_fresh(core, f)]
     if not all(there):
         return "did not run"
     return "ran" if there and len(there) == len(doubt.effects) else None
@@ -142,7 +138,13 @@ def _is_seen(core: Core, doubt: Doubt, fact: Fact) -> bool:
         return False
     # A reading from mid-action can show that an effect has come, but not that it never will.
     has_come = fact in beliefs.reported and _is(core, fact, doubt.effects[fact])
-    return has_come or beliefs.reported.get(fact, 0) >= max(beliefs.epoch, 1)
+    return has_come or _is_fresh(core, fact)
+
+
+def _is_fresh(core: Core, fact: Fact) -> bool:
+    beliefs = core.beliefs
+    is_known = beliefs.state.get(fact) is not None
+    return is_known and beliefs.reported.get(fact, 0) >= max(beliefs.epoch, 1)
 
 
 def _is(core: Core, fact: Fact, value: Value) -> bool:
