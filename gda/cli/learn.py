@@ -56,7 +56,9 @@ def learn(
 
     episodes = [file for file in files if is_episode(Path(file))]
     if not episodes:
-        raise click.UsageError("give a trace (.jsonl), a problem with its .plan, or a folder")
+        missing = f"{files[-1]} has no {Path(files[-1]).stem}.plan beside it; " if files else ""
+        advice = "give a trace (.jsonl), a problem with its .plan, or a folder"
+        raise click.UsageError(missing + advice)
     more = [file for file in files if file not in episodes]
     section = {"learning": dict.fromkeys(learners, True)} if learners else {}
     learned = gda.learn(

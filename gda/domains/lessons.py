@@ -10,12 +10,16 @@ from typing import Any
 
 from gda.assembly.episodes import Source, read_episodes
 from gda.assembly.learning import named_store
+from gda.cycle.events import ActionDispatched
 from gda.domains.catalogue import load
 from gda.errors import InputError
 from gda.knowledge.model import Model
-from gda.learning.episodes import Example
+from gda.learning.episodes import Example, Recording
 from gda.learning.learner import Learner
 from gda.runtime.store import Store
+
+_REVISERS = ("methods", "templates")
+"""They count nothing, so an episode can teach them more once the knowledge has changed."""
 
 
 @dataclass(frozen=True)
@@ -59,27 +63,48 @@ def learn(
         return load(source, *more, problem, seed=seed, **sections).model
 
     sources = read_episodes(map(Path, episodes), knowledge, with_problem)
+    for each in sources:
+        if isinstance(each.episode, Recording):
+            _require_own(each.episode, knowledge.model)
     folder = store or named_store(knowledge.spec.learning, knowledge.document) or "learned"
     learners = [kind() for kind in knowledge.learners]
     with closing(Store(folder, writes=True)) as kept:
         kept.recall(learners)
-        progress = [_teach(learner, sources, kept, held_out) for learner in learners]
+        progress = [_teach(each, sources, kept, held_out, knowledge.digest) for each in learners]
         return Learned(kept.folder, kept.save(learners), progress)
 
 
-def _teach(learner: Learner, sources: Sequence[Source], store: Store, share: float) -> Progress:
-    seen, new = store.seen(learner.name), list[Source]()
+def _require_own(recording: Recording, model: Model) -> None:
+    strange: dict[str, None] = {}
+    for entries, _ in recording.moments():
+        for event in (entry.event for entry in entries):
+            if isinstance(event, ActionDispatched):
+                if event.action in model.actions:
+                    return
+                strange[event.action] = None
+    if strange:
+        problem = f"this agent has none of its actions ({', '.join(list(strange)[:5])})"
+        raise InputError(f"{recording.name}: {problem}; is it the trace of another?")
+
+
+def _teach(
+    learner: Learner, sources: Sequence[Source], store: Store, share: float, knowledge: str
+) -> Progress:
+    seen, new, again = store.seen(learner.name), list[Source](), list[Source]()
     for source in sources:
-        heard = source.heard
+        heard, reading = source.heard, f"{source.digest} {knowledge}"
         was_live = heard.get("learns") and heard.get("store") == store.id
         if not (source.digest in seen or (was_live and learner.name in heard["learners"])):
             seen.append(source.digest)
             new.append(source)
+        if learner.name in _REVISERS and reading not in seen:
+            seen.append(reading)
+            again += [source] * (source not in new)
     # Spread evenly, since files are often in order of size.
     held = [s for i, s in enumerate(new) if int((i + 1) * share + 1e-9) > int(i * share + 1e-9)]
     tests = [source.episode for source in held]
     had, before = learner.holdings(), learner.score(tests) if tests else {}
-    _study(learner, [source for source in new if source not in held])
+    _study(learner, [*again, *[source for source in new if source not in held]])
     after = learner.score(tests) if tests else {}
     _study(learner, held)
     holdings = {kind: (had.get(kind, 0), count) for kind, count in learner.holdings().items()}

@@ -32,6 +32,8 @@ class TemplateLearner(Learner):
     def __init__(self, model: Model) -> None:
         self._model, self._witness = model, Witness(model)
         self._drafts: list[Draft] = []
+        self._dormant: list[Draft] = []
+        """No case of these fits the model as it is now."""
         self._skipped = Counter[str]()
         self._core: Core | None = None
         self.templates: list[Template] = []
@@ -54,11 +56,13 @@ class TemplateLearner(Learner):
         self._learn(example)
 
     def table(self) -> Json:
-        return {"templates": [draft.table() for draft in self._drafts], "skipped": self._skipped}
+        drafts = [*self._drafts, *self._dormant]
+        return {"templates": [draft.table() for draft in drafts], "skipped": self._skipped}
 
     def recall(self, table: Json) -> None:
         drafts = [Draft.recalled(row, self._model) for row in table["templates"]]
         self._adopt([draft for draft in drafts if draft.cases])
+        self._dormant = [draft for draft in drafts if not draft.cases]
         self._skipped = Counter(table["skipped"])
 
     def knowledge(self) -> dict[str, Json]:
@@ -104,7 +108,7 @@ class TemplateLearner(Learner):
                 draft.keep(problem)
                 return None
         lesson, drafts = Lesson(problem, moves), self._drafts
-        new = Draft(fresh("learned", [draft.name for draft in drafts]), self._model)
+        new = Draft(fresh("learned", [d.name for d in (*drafts, *self._dormant)]), self._model)
         for i, draft in enumerate([*drafts, new][:MOST_TEMPLATES]):
             if merged := draft.merged(lesson):
                 merged.keep(problem)

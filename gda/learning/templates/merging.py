@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
+from typing import TypeVar
 
 from gda.errors import InputError
 from gda.knowledge.model import Model
@@ -21,6 +22,7 @@ from gda.planners.templates.reading import template_of
 MOST_CASES = 100
 MOST_PROBLEMS, _MOST_FACTS = 200, 50_000
 _ROUNDS, _MOST_WORK = 12, 300_000
+_T = TypeVar("_T")
 
 
 @dataclass(eq=False)
@@ -31,6 +33,8 @@ class Draft:
     precedences: Sequence[Precedence] = ()
     solved: list[Problem] | None = field(default_factory=list)
     """`None` once they are too many to keep. Then it may only grow at its end."""
+    dormant: Sequence[tuple[str, int, Json]] = ()
+    """Rows of its table that do not fit the model, with their places. It may change back."""
 
     @cached_property
     def steps(self) -> list[Case]:
@@ -93,24 +97,40 @@ class Draft:
         return any(known.is_solved_by(self.template) for known in lost)
 
     def table(self) -> Json:
-        return {
+        table: dict[str, Json] = {
             "name": self.name,
             "cases": [[case.distance, case.said] for case in self.cases],
             "precedences": list(map(list, self.precedences)),
             "solved": self.solved and [problem.table() for problem in self.solved],
         }
+        for key, index, row in self.dormant:
+            if table[key] is not None:
+                table[key] = [*table[key][:index], row, *table[key][index:]]
+        return table
 
     @classmethod
     def recalled(cls, table: Json, model: Model) -> Draft:
-        """Without what the model no longer has the words for."""
-        cases, precedences = [], []
-        for distance, said in table["cases"]:
-            with suppress(InputError):
-                cases.append(Case.read(distance, said, model))
-        for precedence in map(Precedence._make, table["precedences"]):
-            with suppress(InputError, LookupError):
-                if all(guarded(case, [precedence], model) for case in cases):
-                    precedences.append(precedence)
-        solved = table["solved"]
-        solved = solved and list(filter(None, [Problem.recalled(row, model) for row in solved]))
-        return cls(table["name"], model, cases, precedences, solved)
+        dormant: list[tuple[str, int, Json]] = []
+
+        def fitting(key: str, read: Callable[[Json], _T | None]) -> Iterator[_T]:
+            for index, row in enumerate(table[key]):
+                try:
+                    item = read(row)
+                except InputError:
+                    item = None
+                if item is None:
+                    dormant.append((key, index, row))
+                else:
+                    yield item
+
+        def precedence(row: Json) -> Precedence | None:
+            found = Precedence._make(row)
+            with suppress(LookupError):
+                if all(guarded(case, [found], model) for case in cases):
+                    return found
+            return None
+
+        cases = list(fitting("cases", lambda row: Case.read(row[0], row[1], model)))
+        precedences = list(fitting("precedences", precedence))
+        solved = table["solved"] and list(fitting("solved", partial(Problem.recalled, model=model)))
+        return cls(table["name"], model, cases, precedences, solved, dormant)

@@ -30,6 +30,8 @@ class Problem:
     model: Model
     start: State
     asked: Sequence[tuple[Fact, Value]]
+    stored: Json = None
+    """The table that it came from, which may have facts that the model now lacks."""
 
     @cached_property
     def goal(self) -> Condition:
@@ -52,6 +54,8 @@ class Problem:
         return not self.attempt(template).failure
 
     def table(self) -> Json:
+        if self.stored:
+            return self.stored
         facts = [[" ".join(fact), to_json(value)] for fact, value in self.start.values.items()]
         return {"facts": facts, "goal": [[*fact, value] for fact, value in self.asked]}
 
@@ -65,7 +69,7 @@ class Problem:
                 fact = vocabulary.read_fact(key, state)
                 state.set(fact, vocabulary.read_value(fact, raw, state))
         state.commit()
-        problem = cls(model, state, [(tuple(row[:-1]), row[-1]) for row in table["goal"]])
+        problem = cls(model, state, [(tuple(row[:-1]), row[-1]) for row in table["goal"]], table)
         try:
             return problem if problem.goal.parts else None
         except (KeyError, ValueError):
