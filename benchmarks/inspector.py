@@ -50,6 +50,7 @@ def cpu_seconds():
 
 def measure(browser, trace):
     page, random = browser.new_page(viewport={"width": 1440, "height": 900}), Random(0)
+    page.set_default_timeout(600_000)
     command = [sys.executable, "-m", "gda", "inspect", trace]
     began, spent = time.perf_counter(), cpu_seconds()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
@@ -58,7 +59,7 @@ def measure(browser, trace):
             drawn(page).wait_for_selector("#beliefs .fact")
             opened, spent = time.perf_counter() - began, cpu_seconds() - spent
             early = jumps(page, [EVENTS, *random.sample(range(1, EVENTS), 4), EVENTS])
-            page.wait_for_selector("#beliefs .fact", timeout=600_000)
+            page.wait_for_selector("#beliefs .fact")
             believed = time.perf_counter() - began
             far = jumps(page, random.sample(range(1, EVENTS), JUMPS))
             near = jumps(page, range(EVENTS // 2, EVENTS // 2 + JUMPS))

@@ -105,6 +105,13 @@ def test_a_grid_is_found_from_the_model(world, size, marks):
     assert {abs(complex(*cells[a]) - complex(*cells[b])) for a, b in ways} == {1}
 
 
+def test_places_may_have_coordinates_alone_and_kinds_of_their_own():
+    model = gda.load("survey").model
+    facts = {" ".join(fact): to_json(value) for fact, value in model.initial.values.items()}
+    found = chart(geography(model), facts)
+    assert (found["isGrid"], found["marks"], found["things"]) == (False, ["surveyed"], ["site"])
+
+
 def test_a_world_without_places_has_no_map():
     assert geography(gda.load("arsonist").model) is None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from gda.knowledge.model import Model
 from gda.knowledge.state import MEMBER
 from gda.knowledge.syntax import BOOLEAN, NUMBER, OBJECT
 from gda.knowledge.values import Json
+from gda.knowledge.vocabulary import Variable
 
 MOST_PLACES = 2500
 _SPACING = 2.4
@@ -64,13 +65,7 @@ def chart(where: Geography, facts: Mapping[str, Json]) -> dict[str, Json] | None
         points = points * _SPACING / (np.median(gaps) or 1)
     x, y = points.real - points.real.min(), points.imag - points.imag.min()
     variables, parents = model.vocabulary.variables, model.vocabulary.parents
-    things = [
-        v
-        for v in variables.values()
-        if [t for _, t in v.params[1:]] + [v.value] in ([type_], [type_, BOOLEAN])
-        and v.params
-        and v.params[0][1] != type_
-    ]
+    things = [v for v in variables.values() if _locates(where, v)]
     types = dict.fromkeys(v.params[0][1] for v in things)
     states = [name for each in types for name in _of(model, [each], BOOLEAN)]
     within = [t for t in parents if not types.keys().isdisjoint(model.vocabulary.lineage(t))]
@@ -87,17 +82,25 @@ def chart(where: Geography, facts: Mapping[str, Json]) -> dict[str, Json] | None
     }
 
 
-def _of(model: Model, params: Collection[str], value: str) -> list[str]:
-    def fits(declared: str, type_: str) -> bool:
-        return declared != OBJECT and model.vocabulary.is_within(type_, declared)
+def _overlap(model: Model, declared: str, type_: str) -> bool:
+    """One is the other, or a kind of it."""
+    is_within = model.vocabulary.is_within
+    return declared != OBJECT and (is_within(type_, declared) or is_within(declared, type_))
 
+
+def _of(model: Model, params: Sequence[str], value: str) -> list[str]:
     return [
         v.name
         for v in model.vocabulary.variables.values()
-        if v.value == value
-        and len(v.params) == len(params)
-        and all(map(fits, (declared for _, declared in v.params), params))
+        if (v.value, len(v.params)) == (value, len(params))
+        and all(_overlap(model, own, t) for (_, own), t in zip(v.params, params, strict=True))
     ]
+
+
+def _locates(where: Geography, variable: Variable) -> bool:
+    """As `place $pallet = A5` and `at $parcel store` do."""
+    types = [type_ for _, type_ in variable.params] + [variable.value] * (variable.value != BOOLEAN)
+    return [_overlap(where.model, type_, where.type) for type_ in types] == [False, True]
 
 
 def _numbers(model: Model, type_: str) -> list[str]:

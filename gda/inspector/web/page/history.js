@@ -5,11 +5,15 @@ export const ENDS = ["achieved", "failed", "dropped", "skipped"];
 /** Each goal has `changes` of status and all its `events`. A name may be used again once free. */
 export function history(stretch) {
   const [goals, named, owners, commands] = [[], new Map(), new Map(), new Map()];
+  const aborts = new Set();
   for (const event of [...stretch.carried, ...stretch.events]) {
     const { kind, status, fields } = event;
     const name = fields.goal ?? fields.goals?.[0];
     let goal = named.get(name) ?? commands.get(fields.id)?.goal;
-    const isNew = "wants" in fields || (!goal && (status || kind === "action-dispatched"));
+    if (kind === "aborted") aborts.add(fields.rule);
+    // An abort's commands give its rule as their goal. Other unknown goals began before the trace.
+    const isUnderWay = kind === "action-dispatched" && !aborts.has(name);
+    const isNew = "wants" in fields || (!goal && (status || isUnderWay));
     if (isNew) {
       goal = { name, wants: fields.wants, changes: [], events: [] };
       goals.push(goal);
