@@ -65,10 +65,12 @@ def test_beliefs_are_the_agents_own_wherever_a_stretch_begins(world, tmp_path, m
 
 
 def test_beliefs_start_from_a_checkpoint_once_the_first_segments_are_deleted(tmp_path):
-    state = record("mudworld", gda.Trace(path := tmp_path / "run.jsonl", limit=150_000))
+    state = record("mudworld", gda.Trace(path := tmp_path / "run.jsonl", limit=500_000))
+    (tmp_path / "run.1.jsonl").unlink()
     inspection = Inspection(TraceIndex(path))
     status = inspection.status()
     assert status["first"] > 1
+    assert not inspection.beliefs(status["first"], status["last"])["partial"]
     facts = believed(inspection, status["first"], status["last"])
     assert held(facts) == held({" ".join(f): to_json(v) for f, v in state.values.items()})
 
