@@ -180,6 +180,25 @@ def test_an_event_that_has_lost_a_field_is_no_crash(trace, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("kind", "field", "value"),
+    [
+        ("plan-found", "tree", "x"),
+        ("plan-found", "steps", [[]]),
+        ("action-dispatched", "args", None),
+        ("goal-raised", "source", []),
+    ],
+)
+def test_a_field_of_the_wrong_type_is_named_with_its_event(trace, tmp_path, kind, field, value):
+    events = list(gda.read_trace(trace("courier")))
+    spoilt = [event for event in events if event["event"] == kind][-1]
+    spoilt[field] = value
+    (path := tmp_path / "run.jsonl").write_text("".join(f"{json.dumps(e)}\n" for e in events))
+    result = why(path, *["--mermaid", "plan"] if field == "tree" else ["--all"])
+    assert result.exit_code == 2
+    assert f"event {spoilt['seq']} is damaged: {field}: " in result.stderr
+
+
+@pytest.mark.parametrize(
     "arguments",
     [[], ["report"], ["--all"], ["tell"], ["--mermaid", "plan"], ["--goal", "x"], ["13"]],
 )

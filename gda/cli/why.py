@@ -54,10 +54,11 @@ def why(
     happen. Without WHAT this sums up the run, or lists the events that pass the filters.
     """
     from gda.inspector import drawing, listing
+    from gda.inspector.damage import reading
     from gda.inspector.questions import ask
     from gda.inspector.sources import TraceIndex
     from gda.inspector.summary import summarise
-    from gda.inspector.why import check_goal, reading, view_of, window
+    from gda.inspector.why import check_goal, view_of, window
 
     question, listed = " ".join(what).strip(), bool(kinds or routine)
     filtered = (goal, since, until) != (None, None, None)

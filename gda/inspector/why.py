@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import datetime, time
 from pathlib import Path
 from typing import overload
@@ -11,6 +10,7 @@ from typing import overload
 from gda.errors import InputError, suggest
 from gda.inspector import history
 from gda.inspector.answers import Answer, plain
+from gda.inspector.damage import reading
 from gda.inspector.index import Index
 from gda.inspector.questions import ask
 from gda.inspector.sources import TraceIndex
@@ -50,18 +50,6 @@ def why(
             return summarise(index)
         check_goal(index, goal)
         return ask(view_of(index, goal, *window(index, since, until)), str(what))
-
-
-@contextmanager
-def reading(index: Index) -> Iterator[None]:
-    """Lines are parsed as they are needed, so an edited one may turn up anywhere."""
-    try:
-        yield
-    except KeyError as error:
-        raise InputError(plain(f"{index.name}: an event lacks its field {error}")) from error
-    except (TypeError, AttributeError) as error:
-        said = f"{index.name}: an event has a field of the wrong type ({error})"
-        raise InputError(plain(said)) from error
 
 
 def check_goal(index: Index, goal: str | None) -> None:
