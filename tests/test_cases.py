@@ -300,3 +300,14 @@ def test_a_few_wild_readings_spoil_nothing(wild):
     assert shop.cases.forecast("push", ["a"], {"battery": 50})[BATTERY].quantile(0.5) == (
         pytest.approx(45, abs=0.01)
     )
+
+
+@pytest.mark.parametrize("answer", [{"do": ["oil"]}, {"goal": {"maintain": "oiled"}}])
+def test_what_an_abort_or_a_maintain_goal_answers_is_never_ordinary(answer):
+    shop = Shop(
+        explanations={"drained": {"observed": ["battery < 85", "heavy b"]}},
+        rules={"save": {"explanation": "drained", **answer}},
+    ).practise(used=20)
+    assert not shop.push(used=20)
+    assert shop.push(used=20, facts={"heavy b": True})
+    assert shop.actions == [PUSH, "oil"]

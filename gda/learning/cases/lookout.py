@@ -6,7 +6,9 @@ import math
 from collections.abc import Collection, Iterator
 
 from gda.cycle.core import Core
+from gda.cycle.detect import Discrepancy
 from gda.cycle.events import OutcomeImprobable, OutcomeOrdinary
+from gda.cycle.explain import RuleExplainer
 from gda.cycle.foresight import Judged
 from gda.knowledge.values import Fact, Json, Value, to_json
 from gda.learning.cases.distributions import Spread
@@ -18,6 +20,12 @@ class Lookout:
     def __init__(self, core: Core, witness: Witness) -> None:
         self._core, self._witness = core, witness
         self._asked: Sighting | None = None
+        model, self._explainer = core.model, RuleExplainer(core.model)
+        rules = model.rules.values()
+        self._vital = {
+            rule.explanation.name for rule in rules if rule.explanation and rule.is_vital
+        }
+        self._is_diagnosed = bool(self._vital - model.explanations.keys() - model.events.keys())
 
     @property
     def has_news(self) -> bool:
@@ -41,8 +49,18 @@ class Lookout:
             if verdict.is_improbable:
                 usual = _usual(sighting, fact, verdict)
                 yield Judged(goal, fact, OutcomeImprobable(*said, *odds, usual))
-            else:
+            elif fact and not self._is_vital(fact):
                 yield Judged(goal, fact, OutcomeOrdinary(*said, *odds))
+
+    def _is_vital(self, fact: Fact) -> bool:
+        """Whether a discrepancy in it may set off an abort or a maintain goal.
+
+        What a diagnosis would find cannot be told beforehand. Abduction needs no discrepancy.
+        """
+        if not self._vital:
+            return False
+        causes = self._explainer(Discrepancy((fact,), 0), self._core.beliefs.state)
+        return self._is_diagnosed or any(cause.name in self._vital for cause in causes)
 
     def _under_way(self, sighting: Sighting, surprises: Collection[Fact]) -> Iterator[Finding]:
         """A change in mid-action is ordinary if it is, or is on the way to, an ordinary outcome."""
