@@ -282,3 +282,12 @@ def test_switches_may_be_written_as_people_do(policies):
         "actions chosen for night",
         "goals of night",
     ]
+
+
+def test_a_wild_reading_is_no_reward():
+    bench = Bench(hotel({"goals": True}, RULES)).connect({})
+    for tips in 1, 3.4e38, 2, 1e99, -1e308, 3, 5:
+        bench.observe({"tips": tips + 0.0})
+        reply(bench, {})
+    assert all(abs(event["amount"]) <= 2 for event in bench.events("reward-earned"))
+    assert bench.events("reward-earned")[-1]["amount"] == 2

@@ -11,6 +11,9 @@ from gda.knowledge.formulas import Amount
 from gda.knowledge.state import State
 from gda.knowledge.values import middle
 
+_WILD = 1e15
+"""A greater leap is a sensor's way to say that it has failed, and would overflow a fit."""
+
 
 class Gauge:
     """What the robot first reports is no rise. While it is unknown, the last value stands."""
@@ -24,5 +27,5 @@ class Gauge:
         if now == last or not (math.isfinite(now) and self._core.sensing.surveyed):
             return
         self._last = now
-        if last is not None and abs(now - last) < 1e100:
+        if last is not None and abs(now - last) <= _WILD:
             out.emit(RewardEarned(round(now - last, 9)), out.input)
