@@ -232,3 +232,33 @@ def test_a_policy_does_not_choose_again_for_having_waited_for_a_cancel():
     bench.observe({"alarms": 1})
     reply(bench, {}, "cancelled")
     assert [event["chosen"] for event in bench.events("option-chosen")] == bench.actions[1:]
+
+
+def test_a_policy_gives_up_a_goal_once_an_abort_asks_for_the_same():
+    cool = {"achieve": "heat < 0"}
+    more = {
+        "variables": HOTEL["variables"] | {"heat": {"value": "number"}},
+        "actions": HOTEL["actions"] | {"douse": {"effects": ["heat = -1"]}},
+        "goals": {"cool": cool | {"priority": 1}},
+    }
+    rules = {"blaze": {"when": ["heat > 500"], "do": ["scold"], "goal": cool}}
+    knowledge = hotel({"policies": {"cool": {"actions": ["vent"]}}}, rules, **more)
+    bench = Bench(knowledge).connect({"heat": 20})
+    reply(bench, {"turn": 1, "heat": 600})
+    reply(bench, {"turn": 2})
+    assert bench.actions == ["vent", "scold", "douse"]
+
+
+def test_a_candidate_that_would_break_a_maintain_goal_cancels_nothing():
+    more = FIRE | {
+        "variables": HOTEL["variables"] | {"shut": {}},
+        "actions": HOTEL["actions"] | {"vent": {"effects": ["not shut"]}},
+        "goals": {"door": {"maintain": "shut"}},
+    }
+    rules = {
+        "air": {"explanation": "fire", "goal": CANDIDATES["vent"]["goal"] | {"optional": True}}
+    }
+    bench = Bench(hotel(None, rules, **more)).connect({"shut": True})
+    bench.observe({"alarms": 1})
+    assert [event["reason"] for event in bench.events("goal-dropped")] == ["it gives way to door"]
+    assert not bench.events("cancel-sent")

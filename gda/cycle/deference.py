@@ -38,7 +38,8 @@ def gives_way(core: Core, goal: Goal) -> bool:
         return False
     live = core.agenda.live.values()
     other = next((g for g in live if g.objective.maintains and g.ready), None)
-    if other is None and goal.step and not core.dispatcher.flights:
+    is_under_way = any(flight.goal is goal for flight in core.dispatcher.flights.values())
+    if other is None and goal.step and not is_under_way:
         other = endangered(core, goal.step)
     if other:
         core.agenda.move(goal, "dropped", goal.cause, f"it gives way to {other.name}")

@@ -42,9 +42,10 @@ class Pilot:
 
     def _policy_for(self, goal: Goal) -> Policy | None:
         objective, work = goal.objective, goal.objective.work
+        asked = [objective, *[proposal.objective for proposal in goal.proposals.values()]]
         if (
             objective.maintains
-            or objective in self._vital
+            or not self._vital.isdisjoint(asked)
             or goal.source in ("invariant", "clean-up")
         ):
             return None
