@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import secrets
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -87,10 +88,14 @@ class Store:
         if not path.exists():
             return empty
         try:
-            stored: dict[str, Json] = orjson.loads(path.read_bytes())
+            stored: dict[str, Json] = orjson.loads(path.read_bytes().removeprefix(BOM_UTF8))
             if stored["format"] > STORE_FORMAT:
                 raise InputError(f"{path}: format {stored['format']} is from a newer gda")
-            if all(type(stored[key]) is type(value) for key, value in empty.items()):
+            if all(type(stored[key]) is type(value) for key, value in empty.items()) and all(
+                type(digests) is list
+                for key in ("seen", "files")
+                for digests in stored[key].values()
+            ):
                 return stored
         except (ValueError, LookupError, TypeError):
             pass
@@ -121,8 +126,9 @@ def _as_yaml(sections: dict[str, Json]) -> bytes:
 
 
 def _digest(text: bytes) -> str:
-    """Version control may change the ends of lines."""
-    return hashlib.sha256(b"\n".join(text.splitlines())).hexdigest()[:16]
+    """Version control may change the ends of lines, and an editor may add a BOM."""
+    lines = text.removeprefix(BOM_UTF8).splitlines()
+    return hashlib.sha256(b"\n".join(lines)).hexdigest()[:16]
 
 
 def _replace(path: Path, content: bytes) -> None:
