@@ -1,6 +1,7 @@
 """`gda learn`, as the knowledge changes and with the wrong files."""
 
 import asyncio
+import json
 from pathlib import Path
 
 import pytest
@@ -76,3 +77,39 @@ def test_a_trace_that_was_read_with_the_wrong_model_is_not_used_up():
     Path("right.yaml").write_text(LAB + JOB)
     assert "templates.yaml" not in learn("typo.yaml", "run.jsonl")
     assert learn("right.yaml", "run.jsonl") == learn("right.yaml", "run.jsonl", store="clean")
+
+
+@pytest.mark.parametrize("kind", BOTH)
+@pytest.mark.parametrize(
+    ("put", "step"),
+    [
+        ("{t: tube, b: bench}, pre: [held $t, position = $b], effects: [at $t = $b", "put a fuge"),
+        ("{t: tube}, pre: [held $t], effects: [at $t = position", "put a"),
+    ],
+)
+def test_a_robot_fetches_its_load_before_it_goes_and_goes_before_it_puts(kind, put, step):
+    spin = "{t: tube, b: bench}, pre: [at $t = $b, position = $b, spinner $b]"
+    lab = LAB.replace("{t: tube}, pre: [held $t, spinner position]", spin)
+    Path("lab.yaml").write_text(f"{lab}  put: {{params: {put}, not held $t]}}")
+    Path("job.plan").write_text(f"(pick a)\n(go fuge)\n({step})\n(spin a fuge)")
+    learn()
+    Path("other.yaml").write_text(JOB.replace("fuge", "far").replace("[rack,", "[attic, rack,"))
+    read = gda.load("lab.yaml", "other.yaml", f"learned/{kind}.yaml", agent={"planner": "methods"})
+    taken = [each.text for each in gda.plan(read).steps]
+    assert taken == ["pick a", "go far", step.replace("fuge", "far"), "spin a far"]
+
+
+def test_a_store_that_an_editor_saved_again_is_the_same():
+    before = learn()
+    for file in [Path("learned/tables.json"), *Path("learned").glob("*.yaml")]:
+        file.write_text(file.read_text(), encoding="utf-8-sig", newline="\r\n")
+    assert learn() == before
+
+
+@pytest.mark.parametrize("key", ["seen", "files"])
+def test_a_store_whose_lists_were_edited_is_refused(key):
+    learn()
+    tables = Path("learned/tables.json")
+    tables.write_text(json.dumps(json.loads(tables.read_text()) | {key: {"methods": 3}}))
+    with pytest.raises(InputError, match="this is damaged"):
+        learn()

@@ -10,6 +10,7 @@ from gda.knowledge.evidence import support
 from gda.knowledge.formulas import Condition, Terms
 from gda.knowledge.model import Achieve, Action
 from gda.knowledge.state import State
+from gda.knowledge.syntax import BOOLEAN, NUMBER, Op, Param, Ref, fresh
 from gda.knowledge.values import Args
 from gda.learning.episodes import Example
 from gda.learning.methods.needs import START, Need, inside, needs_of
@@ -154,13 +155,16 @@ def _conditions(need: Need, action: Action, state: State, args: Args) -> Iterato
 
 @lru_cache(maxsize=1024)
 def _conditional(action: Action) -> list[tuple[str, Condition, Terms]]:
-    vocabulary = action.pre.vocabulary
-    return [
-        (
-            effect.target.name,
-            Condition(vocabulary, action.params + effect.params, effect.when),
-            Terms(vocabulary, action.params + effect.params, effect.target.args),
-        )
-        for effect in action.effects.parts
-        if effect.when
-    ]
+    """`place $p = position` counts as `if position = $it then place $p = $it`."""
+    vocabulary, found = action.pre.vocabulary, []
+    for effect in action.effects.parts:
+        params, when = action.params + effect.params, effect.when
+        for node in (*effect.target.args, effect.value):
+            kind = vocabulary.signature(node.name).value if isinstance(node, Ref) else None
+            if kind and kind not in (NUMBER, BOOLEAN):
+                it = fresh("it", [name for name, _ in params])
+                params, when = (*params, (it, kind)), (*when, Op("=", (node, Param(it))))
+        if when:
+            target = Terms(vocabulary, params, effect.target.args)
+            found.append((effect.target.name, Condition(vocabulary, params, when), target))
+    return found

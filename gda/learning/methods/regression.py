@@ -100,6 +100,7 @@ class Regression:
         """Its steps and own needs. Going backwards, a subtask is preferred to an action."""
         aim, steps, held = self._aim, dict[_Line, int](), list[_Line]()
         work, done, covered = [aim], set[int](), set[int]()
+        spans: dict[_Line, list[int]] = {}
         while work:
             work.sort(key=lambda need: (need.source, self._subtask(need) is not None))
             need = work.pop()
@@ -111,8 +112,9 @@ class Regression:
             elif subtask := self._subtask(need):
                 self._link(subtask, self._owners[need])
                 call = subtask.phrase if subtask.annotation else _goal(subtask.phrase)
-                steps[self._owners[subtask], call] = time
-                covered.update(self._causes.starts(subtask, self._start))
+                line = self._owners[subtask], call
+                steps[line], spans[line] = time, self._causes.starts(subtask, self._start)
+                covered.update(spans[line])
             elif need.inner:
                 work += self._inner(need)
             elif time not in covered:
@@ -120,8 +122,13 @@ class Regression:
                 steps[time, Phrase(slots(action.name, len(args)), args)] = time
                 done.add(time)
                 work += need.causes + needs
-        # Of two things that one step made true, that about fewer objects is sooner undone.
-        return sorted(steps, key=lambda line: (steps[line], -len(line[1].values))), held[::-1]
+        late = {} if aim.annotation else _on_the_way(spans)
+
+        def turn(line: _Line) -> tuple[int, bool, int]:
+            # Of two things that one step made true, that about fewer objects is sooner undone.
+            return late.get(line, steps[line]), line in late, -len(line[1].values)
+
+        return sorted(steps, key=turn), held[::-1]
 
     def _subtask(self, need: Need) -> Need | None:
         aim = self._aim
@@ -179,6 +186,18 @@ class Regression:
         a, b = self._root(a), self._root(b)
         if a != b:
             self._same |= {a: b} if b[0] == _NAMED else {b: a}
+
+
+def _on_the_way(spans: dict[_Line, list[int]]) -> dict[_Line, int]:
+    """Subgoals that came about in the middle of the work for another, each with that one's end.
+
+    Taken first, they would be too early: a robot must not arrive before it has fetched its load.
+    """
+    return {
+        line: max(ends)
+        for line, own in spans.items()
+        if own and (ends := [s[0] for s in spans.values() if own[0] in s[1:] and s[-1] < own[-1]])
+    }
 
 
 def _goal(said: Phrase) -> Phrase:
