@@ -13,6 +13,12 @@ def is_optional(goal: Goal) -> bool:
     return goal.objective.optional and all(each.objective.optional for each in asked)
 
 
+def is_vital(core: Core, goal: Goal) -> bool:
+    """Whether a rule that aborts or maintains has asked for it, first or since."""
+    asked = [goal.objective, *[proposal.objective for proposal in goal.proposals.values()]]
+    return any(rule.is_vital and rule.goal in asked for rule in core.model.rules.values())
+
+
 def endangered(core: Core, step: Step) -> Goal | None:
     """A maintain goal that holds, and would not after the step."""
     state = core.beliefs.state

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from gda.cycle.core import Core
-from gda.cycle.deference import endangered
+from gda.cycle.deference import endangered, is_vital
 from gda.cycle.deliberate import POLICY
 from gda.cycle.events import OptionChosen
 from gda.cycle.goals import Goal
@@ -30,7 +30,6 @@ class Pilot:
         self._core, self._policies, self._dice = core, policies, dice
         self._latest: tuple[object, str] | None = None
         self._always = tuple(invariant.holds for invariant in core.model.always)
-        self._vital = {rule.goal for rule in core.model.rules.values() if rule.is_vital}
 
     def __call__(self, goal: Goal) -> Plan | None:
         policy, wanted = self._policy_for(goal), goal.objective.condition
@@ -42,12 +41,8 @@ class Pilot:
 
     def _policy_for(self, goal: Goal) -> Policy | None:
         objective, work = goal.objective, goal.objective.work
-        asked = [objective, *[proposal.objective for proposal in goal.proposals.values()]]
-        if (
-            objective.maintains
-            or not self._vital.isdisjoint(asked)
-            or goal.source in ("invariant", "clean-up")
-        ):
+        is_protected = objective.maintains or goal.source in ("invariant", "clean-up")
+        if is_protected or is_vital(self._core, goal):
             return None
         named = goal.source != "operator" and self._policies.get(goal.name.split()[0])
         if named and named.course.achieves != isinstance(work, Call):
