@@ -272,3 +272,8 @@ def test_a_goal_that_a_learner_chose_is_shown_with_that_choice(trace):
     )
     answer = gda.why(trace("domination-learning"), raised["seq"])
     assert [link.event for link in answer.links[-2:]] == [choice, raised]
+
+
+def test_an_action_that_ends_after_until_is_not_said_to_have_no_end(trace):
+    answer = gda.why(trace("courier"), "drive dock yard", until=1.5)
+    assert str(answer).partition("\n")[0].endswith(", and had not ended by then")

@@ -81,7 +81,8 @@ def _action(view: View, subject: Subject, negated: bool) -> Answer:
     ended = ending_of(index, command, view.before)
     said = f"{subject.name} was last started at {_when(view, command)}, for {command['goal']}"
     if not ended:
-        said += ", and the trace has no end of it" * ("id" in command)
+        still = "the trace has no end of it" if view.before is None else "had not ended by then"
+        said += f", and {still}" * ("id" in command)
     elif ended["status"] != "succeeded":
         outcome = {"failed": "failed", "cancelled": "was cancelled"}
         said += f", and {outcome.get(ended['status'], 'its outcome is unknown')}"
