@@ -291,3 +291,13 @@ def test_a_wild_reading_is_no_reward():
         reply(bench, {})
     assert all(abs(event["amount"]) <= 2 for event in bench.events("reward-earned"))
     assert bench.events("reward-earned")[-1]["amount"] == 2
+
+
+@pytest.mark.parametrize("heat", [{}, {"value": "sound"}])
+def test_what_was_learned_of_a_variable_of_another_type_is_not_written(heat):
+    learning = {"goals": BY | {"candidates": CANDIDATES}}
+    learner, more = trained(learning, turns=150, **FIRE), {"variables": HOTEL["variables"].copy()}
+    assert "heat >=" in str(learner.knowledge())
+    more["variables"]["heat"] = heat
+    changed = frozen(learner, learning, **FIRE | more).learners[0]()
+    assert response(included(changed, {}, **FIRE | more), {"heard": "giggle"})[1] == ["scold"]

@@ -44,6 +44,8 @@ class Feature:
     node: Node
     params: Params
     value: Callable[[State, Binding], Value]
+    kind: str | None = None
+    """The type of its values, if it is a variable or an axiom."""
 
 
 class Viewpoint:
@@ -62,10 +64,13 @@ class Viewpoint:
         return found
 
     def can_say(self, text: str, value: Value, params: Container[str] = ()) -> bool:
-        """Whether a file could, where it has these parameters."""
+        """Whether a file could, where it has these parameters. The model may have changed."""
         feature = self.features.get(text)
-        is_named = type(value) is not str or self._objects.is_a(value, OBJECT)
-        return bool(feature and is_named and all(name in params for name, _ in feature.params))
+        if not (feature and all(name in params for name, _ in feature.params)):
+            return False
+        if type(value) is str:
+            return self._objects.is_a(value, feature.kind or OBJECT)
+        return feature.kind in (None, BOOLEAN if type(value) is bool else NUMBER)
 
     def say(self, text: str, value: Value, sign: str = "=") -> str:
         node = self.features[text].node
@@ -170,7 +175,8 @@ def _feature(model: Model, node: Node, params: Params, is_truth: bool) -> Featur
         return found
 
     typed = condition.only()
-    return Feature(node, params, value)
+    kind = model.vocabulary.signature(node.name).value if isinstance(node, Ref) else None
+    return Feature(node, params, value, kind)
 
 
 def _bound(name: str) -> Callable[[State, Binding], Value]:
