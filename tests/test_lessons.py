@@ -113,3 +113,12 @@ def test_a_store_whose_lists_were_edited_is_refused(key):
     tables.write_text(json.dumps(json.loads(tables.read_text()) | {key: {"methods": 3}}))
     with pytest.raises(InputError, match="this is damaged"):
         learn()
+
+
+@pytest.mark.parametrize(
+    "today", ["", JOB.replace("fuge", "far"), JOB.replace("a = rack", "a = fuge")]
+)
+def test_a_trace_brings_its_own_objects_and_facts(today):
+    run("lab.yaml", "job.yaml", trace="run.jsonl")
+    Path("today.yaml").write_text(LAB + today)
+    assert learn("today.yaml", "run.jsonl") == learn(store="from-the-plan")

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from gda.assembly.episodes import Source, read_episodes
 from gda.assembly.learning import named_store
+from gda.assembly.sources import knowledge_of
 from gda.cycle.events import ActionDispatched
 from gda.domains.catalogue import load
 from gda.errors import InputError
 from gda.knowledge.model import Model
 from gda.learning.episodes import Example, Recording
 from gda.learning.learner import Learner
+from gda.learning.recollection import recollect
+from gda.learning.transfer import rows_of, state_of
+from gda.runtime.records import entry_of
+from gda.runtime.segments import read_trace
 from gda.runtime.store import Store
 
 _REVISERS = ("methods", "templates")
@@ -63,9 +68,10 @@ def learn(
         return load(source, *more, problem, seed=seed, **sections).model
 
     sources = read_episodes(map(Path, episodes), knowledge, with_problem)
-    for each in sources:
+    for i, each in enumerate(sources):
         if isinstance(each.episode, Recording):
             _require_own(each.episode, knowledge.model)
+            sources[i] = replace(each, episode=_in_its_world(each.episode, knowledge.model))
     folder = store or named_store(knowledge.spec.learning, knowledge.document) or "learned"
     learners = [kind() for kind in knowledge.learners]
     with closing(Store(folder, writes=True)) as kept:
@@ -85,6 +91,22 @@ def _require_own(recording: Recording, model: Model) -> None:
     if strange:
         problem = f"this agent has none of its actions ({', '.join(list(strange)[:5])})"
         raise InputError(f"{recording.name}: {problem}; is it the trace of another?")
+
+
+def _in_its_world(recording: Recording, model: Model) -> Recording:
+    """A run began with the objects and facts of its own day, which the knowledge need not have."""
+    trace = Path(recording.name)
+    try:
+        then = knowledge_of(next(read_trace(trace))).model
+    except InputError:
+        return recording  # Not every trace holds its knowledge.
+    # Only the present knowledge can tell of the variables and types that are new.
+    known = {*then.vocabulary.variables, *[fact[0] for fact in then.initial.values]}
+    new = [row for row in rows_of(model.initial) if row[0].partition(" ")[0] not in known]
+    world = replace(model, initial=state_of([*new, *rows_of(then.initial)], model))
+    return replace(
+        recording, moments=lambda: recollect(world, filter(None, map(entry_of, read_trace(trace))))
+    )
 
 
 def _teach(

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from gda.errors import WordingError
 from gda.knowledge.formulas import Condition
 from gda.knowledge.model import Achieve, Model
-from gda.knowledge.state import MEMBER, State
+from gda.knowledge.state import State
 from gda.knowledge.syntax import Const, substitute
-from gda.knowledge.values import Fact, Json, Value, to_json
+from gda.knowledge.values import Fact, Json, Value
 from gda.learning.episodes import Example
 from gda.learning.templates.rationale import need_of
+from gda.learning.transfer import rows_of, state_of
 from gda.planners.templates.board import asked_for
 from gda.planners.templates.planner import has_methods
 from gda.planners.templates.program import Template
@@ -56,19 +55,13 @@ class Problem:
     def table(self) -> Json:
         if self.stored:
             return self.stored
-        facts = [[" ".join(fact), to_json(value)] for fact, value in self.start.values.items()]
+        facts = rows_of(self.start)
         return {"facts": facts, "goal": [[*fact, value] for fact, value in self.asked]}
 
     @classmethod
     def recalled(cls, table: Json, model: Model) -> Problem | None:
         """Without the facts that the model no longer has. `None` if its goal has one."""
-        vocabulary, state = model.vocabulary, model.vocabulary.new_state()
-        state.update({tuple(key.split()): raw for key, raw in table["facts"] if key[0] == MEMBER})
-        for key, raw in table["facts"]:
-            with suppress(WordingError):
-                fact = vocabulary.read_fact(key, state)
-                state.set(fact, vocabulary.read_value(fact, raw, state))
-        state.commit()
+        state = state_of(table["facts"], model)
         problem = cls(model, state, [(tuple(row[:-1]), row[-1]) for row in table["goal"]], table)
         try:
             return problem if problem.goal.parts else None
