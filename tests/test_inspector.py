@@ -226,3 +226,16 @@ def test_an_agent_that_publishes_no_trace_is_said_to(broker, monkeypatch):
         await listener.close()
 
     asyncio.run(watch())
+
+
+@pytest.mark.parametrize(
+    ("spoilt", "said"),
+    [('"x":', "lacks its field 'args'"), ('"args":5,"x":', "is damaged: args")],
+)
+def test_an_event_out_of_shape_is_named_in_an_export_and_on_the_page(trace, tmp_path, spoilt, said):
+    (path := tmp_path / "run.jsonl").write_text(trace.read_text().replace('"args":', spoilt))
+    seq = next(e["seq"] for e in gda.read_trace(trace) if "args" in e)
+    with pytest.raises(InputError, match=f"event {seq} {said}"):
+        run(path, "--export", tmp_path / "page.html")
+    with pytest.raises(InputError, match=f"event {seq} {said}"):
+        Desk(TraceIndex(path)).answer("stretch", {"seq": 1})

@@ -74,6 +74,7 @@ def inspect(
 
 def _export(trace: str, output: Path, part: tuple[int, int | None], model: "Model | None") -> None:
     from gda.errors import InputError
+    from gda.inspector.damage import reading
     from gda.inspector.sources import TraceIndex
     from gda.inspector.web.exporting import export
 
@@ -83,7 +84,9 @@ def _export(trace: str, output: Path, part: tuple[int, int | None], model: "Mode
             with output.open("rb") as file:
                 if b"<title>gda inspect</title>" not in file.read(2000):
                     raise InputError(f"{output}: this file is no earlier export; name another")
-        output.write_bytes(export(index, *part, model))
+        with reading(index):
+            page = export(index, *part, model)
+        output.write_bytes(page)
     except OSError as error:
         raise InputError(f"{output}: cannot be written: {error.strerror}") from None
     for note in index.notes:

@@ -47,5 +47,6 @@ def entry_of(line: Mapping[str, Any]) -> Entry | None:
     given = dict.fromkeys(kind.optional) | {name: line[name] for name in names if name in line}
     try:
         return Entry(line["seq"], line["time"], line["cause"], kind(**given))
-    except (KeyError, TypeError):
-        raise InputError(f"event {line.get('seq')} of the trace lacks a field") from None
+    except (KeyError, TypeError) as error:
+        lacking = str(error).rpartition(": ")[2]  # Both kinds of error end with the name.
+        raise InputError(f"event {line.get('seq')} lacks its field {lacking}") from None

@@ -6,10 +6,11 @@ import math
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from gda.errors import InputError
+from gda.inspector.damage import reading
 from gda.inspector.index import Index
 from gda.inspector.web.inspection import Inspection
 from gda.inspector.web.telling import sentence
@@ -35,7 +36,7 @@ class Desk:
 
     def answer(self, question: str, numbers: Mapping[str, int]) -> Any:
         """`None` if there is no such question."""
-        with self._turn, self.lock:
+        with self._turn, self.lock, reading(self.index):
             inspection = self._current()
             match question, numbers:
                 case "status", _:
@@ -69,7 +70,9 @@ class Desk:
                 if time.monotonic() >= look:
                     look = time.monotonic() + _LOOK_EVERY
                     self._refresh()
-                is_behind = self._current().ledger.advance()
+                is_behind = False
+                with suppress(InputError):  # The page's next question is answered with it.
+                    is_behind = self._current().ledger.advance()
 
     def _refresh(self) -> None:
         try:

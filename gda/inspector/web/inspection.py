@@ -9,6 +9,7 @@ from gda.assembly.sources import knowledge_of
 from gda.errors import InputError
 from gda.inspector import chains, wording
 from gda.inspector.blocks import Record
+from gda.inspector.damage import reading
 from gda.inspector.index import Index
 from gda.inspector.web.carried import Carried
 from gda.inspector.web.geography import chart, geography
@@ -27,7 +28,8 @@ class Inspection:
 
     def __init__(self, index: Index, model: Model | None = None) -> None:
         self._index, self.edition, self._notes = index, index.runs, list[str]()
-        mind, model = self._mind(model)
+        with reading(index):
+            mind, model = self._mind(model)
         self._is_partial = isinstance(mind, Reported)
         self._geography = geography(model) if model else None
         self._carried, self._landmarks = Carried(index), Landmarks(index)
