@@ -10,15 +10,15 @@ from pathlib import Path
 import pytest
 from bench import Run
 from click.testing import CliRunner
-from recording import record, through_faults, write
+from recording import record, tails, through_faults, write
 
 import gda
 from gda.assembly import tuition
 from gda.assembly.replay import opening_beliefs
-from gda.assembly.sources import knowledge_of
+from gda.assembly.sources import knowledge_of, sources_of
 from gda.cli.main import main
 from gda.cycle import deliberate
-from gda.testing import assert_replays
+from gda.testing import Bench, assert_replays
 
 LAMP = """
 variables: {lit: {}, dark: {}}
@@ -273,3 +273,38 @@ def test_control_characters_in_a_name_do_not_reach_the_terminal(courier_lines):
     said = str(gda.replay(write(Path("run.jsonl"), courier_lines)))
     assert "<b>{x}</b>" in said
     assert "\x1b" not in said
+
+
+@pytest.mark.parametrize("timeout", [0.1, 0.9])
+def test_a_timeout_just_before_the_recorded_result_is_a_divergence(timeout):
+    record(lamp(), "run.jsonl")
+    found = gda.replay("run.jsonl", lamp("timeout: 10s", f"timeout: {timeout}s")).runs[0].divergence
+    assert (found.replayed["event"], found.replayed["time"]) == ("action-timed-out", timeout)
+
+
+def test_a_timer_that_the_run_itself_was_late_for_is_no_divergence():
+    bench = Bench(knowledge := lamp()).connect()
+    bench.time = 10.5
+    bench.finish({"lit": True})
+    assert bench.statuses("light")[-1] == "achieved"
+    bench.trace[0]["sources"] = sources_of(knowledge)
+    assert_replays(write(Path("run.jsonl"), bench.trace), knowledge)
+
+
+def test_the_remnant_of_an_earlier_run_does_not_hold_up_the_later_ones(caplog):
+    next(tails(record(gda.load("courier"), Path("run.jsonl")), 1)).rename("run.1.jsonl")
+    assert [run.file for run in gda.replay("run.jsonl", gda.load("courier")).runs] == ["run.jsonl"]
+    assert "run.1.jsonl: the start of this run is gone" in caplog.text
+    assert command("run.1.jsonl", "--with", "courier").exit_code == 2
+
+
+def test_a_decision_after_the_end_is_caught(courier_lines):
+    extra = first(courier_lines, "action-dispatched") | {"seq": len(courier_lines) + 1}
+    found = gda.replay(write(Path("run.jsonl"), [*courier_lines, extra])).runs[0].divergence
+    assert found.recorded == extra
+
+
+def test_control_characters_in_the_knowledge_do_not_reach_the_terminal(courier_lines):
+    courier_lines[0]["sources"]["sections"]["\x1b]0;x\x07"] = 1
+    with pytest.raises(gda.InputError, match=r"unknown key '\?]0;x\?'"):
+        gda.replay(write(Path("run.jsonl"), courier_lines))

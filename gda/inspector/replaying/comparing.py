@@ -56,18 +56,25 @@ class Exact:
 
 
 class Loose:
-    """For changed knowledge, with which a search may take more steps or fewer."""
+    """For changed knowledge, with which a search may take more steps or fewer.
 
-    def __init__(self, cycle: Cycle) -> None:
-        self._cycle = cycle
+    `original` has the recorded knowledge, and tells when the run itself was late for a timer.
+    """
+
+    def __init__(self, cycle: Cycle, original: Cycle | None) -> None:
+        self._cycle, self._original = cycle, original
         self._recorded, self._replayed = deque[Record](), deque[Record]()
         self._time = -math.inf
 
     def step(self, event: Input, step: Step, is_last: bool) -> Difference | None:
         cycle, now = self._cycle, step[0]["time"]
         recorded, replayed = self._recorded, self._replayed
+        punctual = now - _LATE
+        if self._original:
+            punctual = max(punctual, min(self._original.due, now))
+            self._original.step(event, now)
         # A timer that the recorded run did not have fires at its own time.
-        while (due := max(cycle.due, self._time)) < now - _LATE and not replayed:
+        while (due := max(cycle.due, self._time)) < punctual and not replayed:
             self._feed(TimePassed(), due)
         recorded += _decisions(step[1:])
         self._feed(event, now)

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterator
 from itertools import chain, dropwhile, pairwise
 from pathlib import Path
 from typing import Any
 
-import orjson
-from pydantic import TypeAdapter, ValidationError
-
 from gda.assembly.files import Knowledge
 from gda.assembly.replay import cycle_of
 from gda.cycle.events import Input
 from gda.errors import InputError
+from gda.inspector.damage import require_shape
 from gda.inspector.replaying.comparing import Exact, Loose, differing
 from gda.inspector.replaying.report import Divergence, Replay, Replayed
-from gda.inspector.replaying.runs import Record, Step, last_files, runs_in
+from gda.inspector.replaying.runs import Record, Step, is_set_aside, last_files, runs_in
 from gda.runtime.records import entry_of
+from gda.runtime.story import printable
+
+_log = logging.getLogger("gda")
 
 
 def replay(
@@ -37,9 +39,13 @@ def replay_each(
     phases: dict[str, Any],
 ) -> Iterator[Replayed]:
     """`changed` gives the knowledge for a run's heading."""
-    for file in last_files(Path(trace), latest):
+    files = last_files(Path(trace), latest)
+    for file in files:
         for steps in runs_in(file):
-            yield _run(str(file), steps, changed, phases)
+            # The limit leaves such a remnant behind, which must not hold up the later runs.
+            is_spare = is_set_aside(file) and file not in (files[-1], Path(trace))
+            if run := _run(str(file), steps, changed, phases, is_spare):
+                yield run
 
 
 def _run(
@@ -47,16 +53,19 @@ def _run(
     steps: Iterator[Step],
     changed: Callable[[Record], Knowledge | None],
     phases: dict[str, Any],
-) -> Replayed:
+    is_spare: bool,
+) -> Replayed | None:
     steps = dropwhile(lambda s: s[0]["event"] != "run-started" and "checkpoint" not in s[0], steps)
     if (first := next(steps, None)) is None:
-        raise InputError(f"{file}: the start of this run is gone, and no segment has a checkpoint")
+        _give_up(file, "the start of this run is gone, and no segment has a checkpoint", is_spare)
+        return None
     heading, knowledge = first[0], changed(first[0])
     _event(file, heading)
     try:
-        judge = (Loose if knowledge else Exact)(cycle_of(heading, knowledge, **phases))
+        judge = _judge(heading, knowledge, phases)
     except InputError as error:
-        raise InputError(f"{file}: {error}") from None
+        _give_up(file, str(error), is_spare and heading["event"] != "run-started")
+        return None
     inputs, decisions, ended, divergence = 0, 0, False, None
     # A crash may have cut the last step short, so each is taken with the one after it.
     for step, following in pairwise(chain([first], steps, [[]])):
@@ -69,9 +78,9 @@ def _run(
                 found = judge.step(event, step, is_last=not following)
                 inputs, decisions = inputs + 1, decisions + len(step) - 1
             else:
-                found = judge.end(line)
+                found = judge.end(line) or ((step[1], None) if step[1:] else None)
         except Exception as error:
-            _require_shape(file, line, type(event))
+            require_shape(file, line)
             said = f"{type(error).__name__}: {error}"
             divergence = Divergence(line, step[1] if step[1:] else None, None, [], said)
             break
@@ -86,6 +95,21 @@ def _run(
     return Replayed(file, *names, *start, inputs, decisions, ended, divergence)
 
 
+def _judge(heading: Record, knowledge: Knowledge | None, phases: dict[str, Any]) -> Exact | Loose:
+    cycle = cycle_of(heading, knowledge, **phases)
+    if not knowledge:
+        return Exact(cycle)
+    # A phase in Python may have a state, so it cannot serve two cycles.
+    return Loose(cycle, cycle_of(heading, None) if "sources" in heading and not phases else None)
+
+
+def _give_up(file: str, problem: str, is_spare: bool) -> None:
+    said = "\n".join(map(printable, f"{file}: {problem}".split("\n")))
+    if not is_spare:
+        raise InputError(said) from None
+    _log.warning("%s; it is passed over", said)
+
+
 def _event(file: str, line: Record) -> object:
     numbers = line.get("seq"), line.get("time"), line.get("started", 0)
     if not all(type(number) in (int, float) for number in numbers):
@@ -95,13 +119,3 @@ def _event(file: str, line: Record) -> object:
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     return entry and entry.event
-
-
-def _require_shape(file: str, line: Record, kind: type) -> None:
-    """A line that has been edited by hand is no fault of the cycle's."""
-    try:
-        TypeAdapter(kind).validate_json(orjson.dumps(dict.fromkeys(kind.optional) | line))  # type: ignore[attr-defined]
-    except ValidationError as error:
-        first = error.errors()[0]
-        problem = f"{first['loc'][0]}: {first['msg'].lower()}"
-        raise InputError(f"{file}: event {line['seq']} is damaged: {problem}") from None

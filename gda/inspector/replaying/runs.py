@@ -27,7 +27,7 @@ def last_files(path: Path, latest: bool) -> list[Path]:
     """Of each run in a folder, or at a path and set aside from it. The oldest comes first."""
     if path.is_dir():
         files = [file for file in path.glob("*.jsonl") if _is_trace(file)]
-        files = [file for file in files if not latest or _order(file)[1] == math.inf]
+        files = [file for file in files if not latest or not is_set_aside(file)]
         if not files:
             raise InputError(f"{path}: this folder has no trace (.jsonl)")
     elif path.is_file() and not latest:
@@ -42,6 +42,10 @@ def last_files(path: Path, latest: bool) -> list[Path]:
         if (earlier := previous_of(file, heading)) and follows(heading, _heading(earlier))
     }
     return sorted([f for f in files if f == path or f.resolve() not in continued], key=_order)
+
+
+def is_set_aside(path: Path) -> bool:
+    return _order(path)[1] != math.inf
 
 
 def runs_in(path: Path) -> Iterator[Iterator[Step]]:
