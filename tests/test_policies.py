@@ -234,7 +234,8 @@ def test_a_policy_does_not_choose_again_for_having_waited_for_a_cancel():
     assert [event["chosen"] for event in bench.events("option-chosen")] == bench.actions[1:]
 
 
-def test_a_policy_gives_up_a_goal_once_an_abort_asks_for_the_same():
+@pytest.mark.parametrize("in_mid_action", [False, True])
+def test_a_policy_gives_up_a_goal_once_an_abort_asks_for_the_same(in_mid_action):
     cool = {"achieve": "heat < 0"}
     more = {
         "variables": HOTEL["variables"] | {"heat": {"value": "number"}},
@@ -244,7 +245,12 @@ def test_a_policy_gives_up_a_goal_once_an_abort_asks_for_the_same():
     rules = {"blaze": {"when": ["heat > 500"], "do": ["scold"], "goal": cool}}
     knowledge = hotel({"policies": {"cool": {"actions": ["vent"]}}}, rules, **more)
     bench = Bench(knowledge).connect({"heat": 20})
-    reply(bench, {"turn": 1, "heat": 600})
+    if in_mid_action:
+        first = bench.last("command")["id"]
+        bench.observe({"heat": 600})
+        bench.tell("result", id=first, status="cancelled")
+    else:
+        reply(bench, {"turn": 1, "heat": 600})
     reply(bench, {"turn": 2})
     assert bench.actions == ["vent", "scold", "douse"]
 

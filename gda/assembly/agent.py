@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import secrets
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from functools import partial
@@ -158,7 +158,9 @@ class Agent:
                 checkpoint = partial(_checkpoint, cycle, self.knowledge)
                 sinks.append(stack.enter_context(closing(TraceFile(trace, checkpoint))))
                 if self.tuition:
-                    whole = checkpoint() if self.tuition.is_carried_over else None
+                    whole = None
+                    with suppress(Exception):  # The robot's work matters more than its replay.
+                        whole = checkpoint() if self.tuition.is_carried_over else None
                     started = replace(started, learned=self.tuition.tables(), checkpoint=whole)
             if story:
                 clock = partial(_time_of_day, cycle.model.zone) if schedules else None

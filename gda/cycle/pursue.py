@@ -91,7 +91,9 @@ class Pursuit:
                 core.agenda.move(goal, "failed", goal.cause, reason)
             return True
         is_piloted = goal.plan and goal.plan.by == POLICY and goal.plan.steps
-        if is_piloted and (step is None or deference.endangered(core, step)):
+        if is_piloted and (
+            step is None or deference.is_vital(core, goal) or deference.endangered(core, step)
+        ):
             goal.accept_last_step()
             goal.plan, goal.done, goal.sound_at = None, 0, None
             goal.piloted += step is None
