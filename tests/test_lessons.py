@@ -122,3 +122,9 @@ def test_a_trace_brings_its_own_objects_and_facts(today):
     run("lab.yaml", "job.yaml", trace="run.jsonl")
     Path("today.yaml").write_text(LAB + today)
     assert learn("today.yaml", "run.jsonl") == learn(store="from-the-plan")
+
+
+def test_a_problem_whose_plan_is_missing_is_named():
+    Path("other.yaml").write_text(JOB)
+    with pytest.raises(InputError, match=r"no \.plan beside it .*: other\.yaml"):
+        gda.learn("lab.yaml", "other.yaml", episodes=["job.yaml"], learning=BOTH)

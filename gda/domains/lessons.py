@@ -65,7 +65,14 @@ def learn(
         raise InputError(f"{source}: no learner is on; add, say, 'learning: {{methods: true}}'")
 
     def with_problem(problem: Path) -> Model:
-        return load(source, *more, problem, seed=seed, **sections).model
+        try:
+            return load(source, *more, problem, seed=seed, **sections).model
+        except InputError as error:
+            if not (more and knowledge.model.goals):
+                raise
+            files = ", ".join(map(str, more))
+            cause = f"a file with no .plan beside it is added to every problem: {files}"
+            raise InputError(f"{error}\n{cause}") from None
 
     sources = read_episodes(map(Path, episodes), knowledge, with_problem)
     for i, each in enumerate(sources):
