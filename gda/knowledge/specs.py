@@ -67,6 +67,12 @@ def switch(value: object) -> object:
         return value
 
 
+def switch_or_settings(value: object) -> object:
+    if isinstance(value := switch(value), str):
+        raise ValueError("expected true, false, or settings as {key: value} pairs")
+    return value
+
+
 class Spec(BaseModel):
     """A mapping with fixed keys. A key with nothing or `null` after it counts as left out."""
 

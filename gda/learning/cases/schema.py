@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from gda.knowledge.specs import Lines, Spec, about, switch
+from gda.knowledge.specs import Lines, Spec, about, switch_or_settings
 
 
 class ActionCasesSpec(Spec):
@@ -30,5 +30,6 @@ class CasesSpec(Spec):
 
 class CaseOptions(Spec):
     expectations: Annotated[
-        CasesSpec | None, BeforeValidator(switch, json_schema_input_type=CasesSpec | bool | None)
+        CasesSpec | None,
+        BeforeValidator(switch_or_settings, json_schema_input_type=CasesSpec | bool | None),
     ] = about("Learn what actions lead to from cases: `true`, or settings.")

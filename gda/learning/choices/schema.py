@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from gda.knowledge.schema import GoalSpec
-from gda.knowledge.specs import Chance, Lines, Spec, Text, about, listed, switch
+from gda.knowledge.specs import Chance, Lines, Spec, Text, about, listed, switch, switch_or_settings
 
 EVERY = "every achieve"
 """What `policies: true` names. No goal can be called that."""
@@ -69,10 +69,11 @@ class ChoiceOptions(Spec):
     )
     explanations: Annotated[
         ExplanationsSpec | None,
-        BeforeValidator(switch, json_schema_input_type=ExplanationsSpec | bool),
+        BeforeValidator(switch_or_settings, json_schema_input_type=ExplanationsSpec | bool),
     ] = about("Learn which of several explanations to give.")
     goals: Annotated[
-        GoalsSpec | None, BeforeValidator(switch, json_schema_input_type=GoalsSpec | bool)
+        GoalsSpec | None,
+        BeforeValidator(switch_or_settings, json_schema_input_type=GoalsSpec | bool),
     ] = about("Learn which goal answers each explanation.")
     policies: Annotated[
         dict[str, PolicySpec],
