@@ -14,7 +14,7 @@ from gda.simulation.games.catalogue import GAMES
 
 MARGINS = {"skirmish": 10, "domination": 6}
 """Points of lead: a fifth of its standard deviation in the hand-written agent's games."""
-STAGES = {"skirmish": (10, 40, 100), "domination": (40, 100, 300)}
+STAGES = {"skirmish": (10, 40, 200), "domination": (40, 100, 300)}
 """The games of training after which the learning agent is tested.
 
 Training is dear, so the other learners stop at the second stage, to be compared there.
