@@ -8,6 +8,7 @@ import gda
 from gda.domains.catalogue import bundled
 from gda.experiments import plot
 from gda.experiments.players import AGENTS, Player, knowledge
+from gda.experiments.rehearsal import rehearse
 from gda.experiments.studies.adaptive_gda import MARGINS, STAGES, STUDY, fixtures, trial
 from gda.simulation.games.catalogue import GAMES
 
@@ -93,3 +94,10 @@ def test_the_claims_fail_for_a_learner_that_lags_or_has_an_idle_part():
 def test_the_plot_has_the_learning_curves(tmp_path):
     plot.draw(replace(STUDY, measures=STUDY.measures[1:2]), table(), tmp_path / "curves.svg")
     assert (tmp_path / "curves.svg").read_text().count("<!-- games of training -->") == len(GAMES)
+
+
+def test_exploring_gives_one_rival_at_most_so_that_no_goal_comes_late():
+    events = []
+    rehearse(knowledge("domination", "explanations only"), 1, on_event=events.append)
+    given = Counter(event["time"] for event in events if event["event"] == "explained")
+    assert len(given) > 10 and set(given.values()) == {1}

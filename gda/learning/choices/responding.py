@@ -55,7 +55,8 @@ class Responder:
             names = sorted({cause.name for cause in rivals})
             if syllabus.goals and len(names) < 2:
                 continue  # To give none is to answer it with no goal.
-            options = names if syllabus.goals else [ALL] * (len(names) > 1) + [*names, NONE]
+            # Giving all is never tried: their goals would queue, and hide what later choices do.
+            options = names if syllabus.goals else [*names, NONE]
             context, lessons = OR.join(names), self._fitting.result or Lessons()
             features = syllabus.explanations(state, self._rivalry.binding(rivals))
             features |= syllabus.backdrop(self.core)
