@@ -10,6 +10,7 @@ import gda
 from gda.assembly.replay import cycle_of
 from gda.assembly.sources import knowledge_of, roots_of
 from gda.cycle.events import Input
+from gda.runtime.checkpoints.restoring import restore
 from gda.runtime.checkpoints.saving import save
 from gda.runtime.records import entry_of
 
@@ -47,7 +48,9 @@ def tails(trace, count, length=2000):
     started, entries = lines[0], list(map(entry_of, lines))
     inputs = [i for i, entry in enumerate(entries) if isinstance(entry.event, Input)]
     knowledge, is_due = knowledge_of(started), False
-    cycle = cycle_of(started | {"checkpoint": None}, knowledge)
+    cycle = cycle_of(started, knowledge)
+    if started.get("checkpoint"):  # What learners had in hand from an earlier run.
+        restore(cycle, roots_of(knowledge), started["checkpoint"])
     heading = {key: started[key] for key in ("name", "run", "knowledge", "settings", "sources")}
     heading |= {"event": "segment-started", "segment": 2, "started": started["time"]}
     for number, i in enumerate(inputs):
