@@ -2,13 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 VEHICLE := examples/vda5050
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test programs lint bench clean
 
 demo: .venv/installed
 	@$(BIN)/gda run courier
 
-test: .venv/installed-dev mosquitto chromium $(VEHICLE)/node_modules/.installed lint
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+test:
+	@$(MAKE) --no-print-directory --jobs 2 programs lint
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal
+
+# One after the other, since a package manager runs only once at a time.
+programs: | $(BIN)/pip
+	@$(MAKE) --no-print-directory --jobs 1 mosquitto chromium $(VEHICLE)/node_modules/.installed
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -60,7 +60,15 @@ def week():
     print(f"the greenhouse's week: {time.perf_counter() - start:.2f} s")
 
 
+def dives():
+    survey = gda.load("survey")
+    runs = [asyncio.run(gda.Agent(survey).run(gda.Simulator(seed))) for seed in range(1000)]
+    assert all(run.ok for run in runs)
+    print(f"the survey had the energy to get home in each of {len(runs):,} noisy runs")
+
+
 if __name__ == "__main__":
     routing()
     week()
+    dives()
     memory()

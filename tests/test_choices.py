@@ -178,6 +178,7 @@ def test_the_first_report_is_no_reward_and_an_unknown_stretch_loses_none():
 @asynchronous
 async def test_rewards_come_through_a_broker_and_count_once(tmp_path, broker):
     async with Running(tmp_path, broker) as run, Peer(broker) as peer:
+        await run.sees("connected")
         flawed = [{"amount": "much"}, {"amount": 1e300}, {"amount": True}, {}, 3]
         for payload in [
             {"amount": 2.5, "id": 0},
